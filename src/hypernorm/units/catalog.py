@@ -100,8 +100,14 @@ class Catalog:
             return None
         from difflib import get_close_matches  # Only a refusal pays for this import.
 
-        spellings = {spelling.casefold(): spelling for spelling in self._tokens.spellings()[::-1]}
-        for close in get_close_matches(tidy(token).casefold(), spellings, n=5, cutoff=0.7):
+        wanted = tidy(token).casefold()
+        # Typos seldom hit the first letter, and a column of junk must be refused quickly.
+        spellings = {
+            spelling.casefold(): spelling
+            for spelling in reversed(self._tokens.spellings())
+            if spelling[0].casefold() == wanted[:1]
+        }
+        for close in get_close_matches(wanted, spellings, n=5, cutoff=0.7):
             if _fitting(readings(spellings[close], self._tokens), like):
                 return spellings[close]
         return None

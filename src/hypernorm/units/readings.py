@@ -5,6 +5,7 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
+from hypernorm.units.dimension import TEMPERATURE
 from hypernorm.units.spelling import tidy
 from hypernorm.units.token_list import Meaning, TokenList
 from hypernorm.units.unit import Factor, Unit, compound
@@ -49,9 +50,9 @@ class _Option(NamedTuple):
 
 def readings(token: str, tokens: TokenList) -> list[Reading]:
     """The token as one listed spelling, then as a compound of several."""
-    if len(token) > LONGEST_TOKEN:
+    # Measured twice, because tidying can expand one character into many.
+    if len(token) > LONGEST_TOKEN or len(text := tidy(token)) > LONGEST_TOKEN:
         return []
-    text = tidy(token)
     whole = _options(text, 1, tokens)
     combinations: list[tuple[_Option, ...]] = [(option,) for option in whole]
     # A listed "bar g" is not also bar times gram, but "kg/cm2" is also a mass per area.
@@ -59,13 +60,15 @@ def readings(token: str, tokens: TokenList) -> list[Reading]:
         terms = _terms(text, tokens)
         if terms and prod(map(len, terms)) <= _MOST_READINGS:
             combinations += product(*terms)
-    return [
+    found = [
         Reading(
             compound([factor for option in options for factor in option.factors]),
             tuple(option.meaning for option in options),
         )
         for options in combinations
     ]
+    # A compound that cancels to a temperature ("C m/m") has lost the zero of its scale.
+    return [r for r in found if r.unit.dimension != TEMPERATURE or len(r.meanings) == 1]
 
 
 def _terms(text: str, tokens: TokenList) -> list[list[_Option]]:
