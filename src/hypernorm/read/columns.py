@@ -1,0 +1,37 @@
+"""Wanted columns with their flags, on the way to a block."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+
+import polars as pl
+
+from hypernorm.records import Block, Wanted
+
+
+@dataclass(frozen=True)
+class Column:
+    values: pl.Series
+    # None stands for all false.
+    bare: pl.Series | None = None
+    nested: pl.Series | None = None
+
+
+def block_of(
+    wanted: Wanted,
+    columns: Mapping[str, Column],
+    height: int,
+    unmatched: Iterable[str],
+    raw: Callable[[pl.Series], pl.Series],
+) -> Block:
+    ordered = {name: columns[name] for name in wanted.names if name in columns}
+    return Block(
+        pl.DataFrame([one.values.alias(name) for name, one in ordered.items()], height=height),
+        raw,
+        bare=_raised({name: column.bare for name, column in ordered.items()}),
+        nested=_raised({name: column.nested for name, column in ordered.items()}),
+        unmatched=tuple(dict.fromkeys(unmatched)),
+    )
+
+
+def _raised(flags: Mapping[str, pl.Series | None]) -> dict[str, pl.Series]:
+    return {name: one for name, one in flags.items() if one is not None and one.any()}

@@ -1,0 +1,96 @@
+"""The grammar of delimited text, as patterns that Python and Polars read alike.
+
+A cell is quoted if it starts with a quote, after any padding. Elsewhere a quote is text. A quote
+that does not close at the end of a cell spoils its record, which then ends with that line.
+"""
+
+import re
+from functools import cache, cached_property
+
+from hypernorm.read.chunks import line_start, stripped_end
+
+# Stands in for the separator of a file that has one column.
+NO_SEPARATOR = "\x1f"
+LINE_END = r"(?:\r\n|\n|\r)"
+QUOTED = r'"[^"]*(?:""[^"]*)*"'
+_MOST_QUOTES_TRIED = 200
+
+
+class Dialect:
+    def __init__(self, separator: str) -> None:
+        self.separator = separator
+        self.padding = " \t".replace(separator, "")
+        # The characters of a blank line. 0x1A ends files from DOS.
+        self.blank = " \t\r\n\f\v\x1a,;" + separator
+        self.mark = mark = rf"\x{ord(separator):02x}"
+        self.pad = pad = f"[{self.padding}]*"
+        self.unquoted = rf'{pad}(?:[^"{self.padding}{mark}\r\n][^{mark}\r\n]*)?'
+        self.cell = cell = f"(?:{pad}{QUOTED}{pad}|{self.unquoted})"
+        self.well_quoted = f"^{cell}(?:{mark}{cell})*$"
+        self.record = rf"(?:{cell}{mark})*(?:{cell}|[^\r\n]*){LINE_END}"
+        self._opening = rf'{pad}"[^"]*+(?:""[^"]*+)*+'
+
+    @cached_property
+    def _closed_record(self) -> str:
+        cell = f'(?:{self._opening}"{self.pad}|(?>{self.unquoted}))'
+        return rf"(?:{cell}{self.mark})*+(?!{self._opening}\Z)(?:{cell}|[^\r\n]*+){LINE_END}"
+
+    def record_at(self, data: bytes, start: int) -> bytes | None:
+        """The record with its line end, or None if `data` ends first."""
+        match = re.compile(self._closed_record.encode()).match(data, start)
+        return match[0] if match else None
+
+    def cells(self, record: str) -> list[str]:
+        """The trimmed cells of one record, such as a header."""
+        if self.separator == " ":
+            record = record.strip()
+        if '"' not in record:
+            cells = record.split(self.separator)
+        else:
+            pattern = f"({self.cell}|[^{self.mark}]*){self.mark}"
+            cells = re.findall(pattern, record.rstrip("\r\n") + self.separator)
+        trimmed = [cell.strip() for cell in cells if cell or self.separator != " "]
+        return [
+            cell[1:-1].replace('""', '"').strip() if re.fullmatch(QUOTED, cell) else cell
+            for cell in trimmed
+        ]
+
+    def record_start(self, data: bytes, line: int) -> int:
+        """A place at or before the line start `line` that is outside every quoted cell.
+
+        Inside a quoted cell, the nearest odd run of quotes to the left is the one that opened it.
+        So the last few quotes usually settle the matter, and the block need not be scanned.
+        """
+        position = candidate = line
+        for _ in range(_MOST_QUOTES_TRIED):
+            run_end = data.rfind(b'"', 0, position) + 1
+            if not run_end:
+                if candidate:
+                    return candidate
+                break
+            position = stripped_end(data, run_end, b'"')
+            if (run_end - position) % 2 == 0:
+                continue
+            before = stripped_end(data, position, self.padding.encode())
+            if before and data[before - 1] not in b"\r\n" + self.separator.encode():
+                if candidate:
+                    return candidate
+                break
+            position = candidate = line_start(data, position)
+        return self._end_of_closed_records(data, 0, line)
+
+    def unclosed_record(self, data: bytes) -> bytes | None:
+        """The start of the record whose quote is still open when `data`, a run of lines, ends."""
+        start = self._end_of_closed_records(data, self.record_start(data, len(data)), len(data))
+        return data[start : start + 80].splitlines()[0] if start < len(data) else None
+
+    def _end_of_closed_records(self, data: bytes, start: int, end: int) -> int:
+        if start == end:
+            return end
+        closed = re.compile(f"(?:{self._closed_record})*+".encode()).match(data, start, end)
+        return closed.end() if closed else start
+
+
+@cache
+def dialect_of(separator: str) -> Dialect:
+    return Dialect(separator)

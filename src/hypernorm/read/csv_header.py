@@ -1,0 +1,158 @@
+"""Finds the separator and the header of delimited text from the names that are wanted."""
+
+import re
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+
+from hypernorm.contract.file_format import FileFormat
+from hypernorm.read.chunks import line_start
+from hypernorm.read.csv_dialect import NO_SEPARATOR, Dialect, dialect_of
+from hypernorm.read.names import Names, fold
+from hypernorm.read.source import Source
+from hypernorm.records import Wanted
+
+_SEPARATORS = ",;\t|"
+_HEAD_SIZES = (1 << 16, 4 << 20)
+_MOST_TITLE_LINES = 1000
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n|\n|\r)")
+_EXCEL_HINT = re.compile(rb'"?sep=([^"\r\n])"?[,;\t]*[\r\n]', re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Header:
+    dialect: Dialect
+    cells: tuple[str, ...]
+    # Where the records start, in bytes after any byte order mark.
+    end: int = 0
+    # The lines before that place, other than the header itself.
+    lines_passed_over: int = 0
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """The cells without the empty ones that trailing separators make."""
+        width = max((index for index, cell in enumerate(self.cells) if cell), default=0) + 1
+        return self.cells[:width]
+
+    @property
+    def full_width(self) -> int:
+        """How many cells a record may fill. In one column, a second is half of a number: 1,5."""
+        return len(self.cells) if len(self.names) > 1 else 1
+
+
+def find_header(source: Source, wanted: Wanted, file_format: FileFormat) -> Header:
+    for size in _HEAD_SIZES:
+        head, is_all = source.head(size)
+        head = head.removeprefix(BOM_UTF8)
+        if b"\0" in head[:4]:
+            source.decode(head[:2] if head[0] >= 0xFE else b"")
+            raise source.bad_encoding("line 1 has a zero byte", "utf-16-le")
+        lines = head + b"\n" if is_all else head[: line_start(head, len(head))]
+        search = _Search(source, wanted, file_format, lines)
+        header = search.declared() if file_format.columns else search.best()
+        body = header and search.skip_after(header)
+        if body and (is_all or (search.has_required(body) and body.end < len(lines))):
+            break
+    if body:
+        return body
+    if is_all:
+        raise source.error("cut_off", "is empty, with no header. Fetch the file again.")
+    raise source.error(
+        "unreadable", f"has no header line in its first {size >> 20} MB. Check its line breaks."
+    )
+
+
+class _Search:
+    def __init__(
+        self, source: Source, wanted: Wanted, file_format: FileFormat, lines: bytes
+    ) -> None:
+        self._source = source
+        self._wanted = wanted
+        self._format = file_format
+        self._lines = lines
+        hint = _EXCEL_HINT.match(lines)
+        self._start = len(lines[:200].splitlines(keepends=True)[0]) if hint else 0
+        self._separator = file_format.delimiter or (source.decode(hint[1]) if hint else None)
+
+    def declared(self) -> Header:
+        """With no header to go by, the separator is the one that gives the declared width."""
+        columns = self._format.columns or ()
+        sample = [line.decode(errors="replace") for _, line in islice(self._filled(0), 50)]
+
+        def fitting(separator: str) -> int:
+            splits = (Header(d := dialect_of(separator), tuple(d.cells(text))) for text in sample)
+            return sum(len(split.names) <= len(columns) <= len(split.cells) for split in splits)
+
+        options = _SEPARATORS + " " if len(columns) > 1 else NO_SEPARATOR
+        separator = self._separator or max(options, key=fitting)
+        return Header(dialect_of(separator), columns, self._start, int(self._start > 0))
+
+    def best(self) -> Header | None:
+        """The line with the most wanted names. Of equals, the widest, and then the first."""
+        folded = [fold(name.replace('"', "")) for name in self._wanted.names]
+        best, best_rank = None, (-1, 0, 0)
+        filled = islice(self._filled(self._start), _MOST_TITLE_LINES)
+        for number, (start, line) in enumerate(filled):
+            text = self._source.decode(line)
+            plain = fold(text.replace('"', ""))
+            # The first lines are always tried, so that an error can list the likely columns.
+            unpromising = not any(name in plain for name in folded) and '"' not in text
+            if unpromising and (number > 30 or best_rank[1]):
+                continue
+            for header in self._readings(start, text):
+                if (rank := self._rank(header)) > best_rank:
+                    best, best_rank = header, rank
+            if best and best_rank[1] and self.has_required(best) and self._fits_next_line(best):
+                break
+        return best
+
+    def skip_after(self, header: Header) -> Header:
+        end = header.end
+        for start, line in islice(self._filled(end), self._format.skip_after_header):
+            end = start + len(line)
+        passed = header.lines_passed_over + len(self._lines[header.end : end].splitlines())
+        return replace(header, end=end, lines_passed_over=passed)
+
+    def has_required(self, header: Header) -> bool:
+        return self._rank(header)[0] == len(self._wanted.required)
+
+    def _filled(self, start: int) -> Iterator[tuple[int, bytes]]:
+        blank = dialect_of(self._separator or ",").blank.encode()
+        for line in _LINE.finditer(self._lines, start):
+            if line[0].strip(blank):
+                yield line.start(), line[0]
+
+    def _readings(self, start: int, line: str) -> Iterator[Header]:
+        present = [separator for separator in _SEPARATORS if separator in line]
+        if line.count('"') % 2:  # A wrapped cell: the separators may be on a later line.
+            present = list(_SEPARATORS)
+        above = len(self._lines[:start].splitlines())
+        for separator in self._separator or [NO_SEPARATOR, *(present or " ")]:
+            dialect = dialect_of(separator)
+            record = line.encode()
+            if '"' in line:
+                record = dialect.record_at(self._lines, start) or record
+            cells = tuple(dialect.cells(self._source.decode(record)))
+            header = Header(dialect, cells, start + len(record), above)
+            # Any title has spaces, so they need more evidence than the other separators.
+            if (
+                separator != " "
+                or self._separator
+                or (self._rank(header)[1] > 1 and self._fits_next_line(header))
+            ):
+                yield header
+
+    def _rank(self, header: Header) -> tuple[int, int, int]:
+        names = Names(header.names)
+        found = {name for name in self._wanted.names if names.matches(name)}
+        groups = sum(not found.isdisjoint(group) for group in self._wanted.required)
+        return groups, len(found), len(header.names)
+
+    def _fits_next_line(self, header: Header) -> bool:
+        skipped = self._format.skip_after_header
+        for _, line in islice(self._filled(header.end), skipped, skipped + 1):
+            cells = header.dialect.cells(line.decode(errors="replace"))
+            return 1 < len(header.names) <= len(cells) and not any(cells[len(header.cells) :])
+        return False

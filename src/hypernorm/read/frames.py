@@ -1,0 +1,155 @@
+"""Reads data that is already in memory."""
+
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import polars as pl
+
+from hypernorm.errors import UsageError
+from hypernorm.read import typed
+from hypernorm.read.columns import block_of
+from hypernorm.read.lines import malformed_records
+from hypernorm.read.names import RepeatedNameError, require_columns, whole_paths
+from hypernorm.read.objects import pick, unmatched_in, values_by_name
+from hypernorm.read.typed import Values, columns_of, object_column, raw_objects, typed_block
+from hypernorm.records import Block, Reader, Wanted
+
+_NAME = "the data"
+
+
+def open_frame(data: object, wanted: Wanted) -> Reader:
+    """Open a Polars, pandas or Arrow frame, or a list of dicts.
+
+    A frame's columns are checked here. Dicts have no header, so call `require_columns` after
+    their last block.
+    """
+    if isinstance(data, list | tuple):
+        return _DictReader(data, wanted)
+    # Whoever has a pandas frame has imported pandas, so it need not be loaded here.
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(data, pandas.DataFrame):
+        return _FrameReader(_pandas_columns(data), len(data), wanted)
+    if isinstance(data, pl.LazyFrame):
+        data = data.collect()
+    elif not isinstance(data, pl.DataFrame):
+        if not hasattr(data, "__arrow_c_stream__") and not hasattr(data, "__arrow_c_array__"):
+            raise UsageError(
+                f"Cannot read data of type {type(data).__name__}. "
+                "Pass a Polars, pandas or Arrow frame, or a list of dicts."
+            )
+        data = _from_arrow(data)
+    return _FrameReader(columns_of(data), data.height, wanted)
+
+
+def _from_arrow(data: Any) -> pl.DataFrame:
+    try:
+        return pl.DataFrame(data)
+    except pl.exceptions.PolarsError as error:
+        raise UsageError(
+            f"Cannot read the Arrow data ({error}). Rename or drop the column at fault."
+        ) from None
+
+
+def _pandas_columns(frame: Any) -> list[tuple[str, Values]]:
+    columns = [
+        (".".join(filter(None, map(str, name))) if isinstance(name, tuple) else str(name), values)
+        for name, values in frame.items()
+    ]
+    # `set_index(drop=False)` leaves the same column in both places.
+    levels = [
+        (str(name), frame.index.get_level_values(level).to_series())
+        for level, name in enumerate(frame.index.names)
+        if name is not None and name not in frame.columns
+    ]
+    return [(name, _pandas_values(values)) for name, values in levels + columns]
+
+
+def _pandas_values(values: Any) -> Values:
+    if values.dtype.name == "category":
+        values = values.astype(object)
+    # A period, interval or sparse column would arrive as its storage type, or not at all.
+    if not values.dtype.name.startswith(("object", "period", "interval", "Sparse", "complex")):
+        try:
+            return pl.Series(values, nan_to_null=True)
+        except (ImportError, pl.exceptions.PolarsError):
+            pass  # PyArrow is absent, or the time zone is a fixed offset.
+    return [
+        None if missing else _from_numpy(value)
+        for value, missing in zip(values.tolist(), values.isna().tolist(), strict=True)
+    ]
+
+
+def _from_numpy(value: Any) -> object:
+    if type(value).__module__ != "numpy":
+        return value
+    if value.dtype.kind == "M":  # Nanoseconds would become an integer.
+        value = value.astype("datetime64[us]")
+    return value.tolist()
+
+
+class _FrameReader:
+    delimiter = None
+
+    def __init__(self, columns: Sequence[tuple[str, Values]], height: int, wanted: Wanted) -> None:
+        self._columns = columns
+        self._height = height
+        self._wanted = wanted
+        # Only their values can tell which keys a column of objects has.
+        has_objects = any(isinstance(values, list) for _, values in columns)
+        has_paths = any("." in name for name in wanted.names)
+        probe = self._read(0, height if has_objects and has_paths else 0)
+        require_columns(wanted, probe.cells.columns, probe.unmatched, _NAME)
+
+    def parts(self) -> Iterator[Callable[[], Block]]:
+        for start in range(0, self._height or 1, typed.BLOCK_ROWS):
+            yield partial(self._read, start, min(self._height, start + typed.BLOCK_ROWS))
+
+    def _read(self, start: int, end: int) -> Block:
+        columns = [(name, values[start:end]) for name, values in self._columns]
+        return typed_block(columns, end - start, self._wanted, _NAME)
+
+
+class _DictReader:
+    delimiter = None
+
+    def __init__(self, records: Sequence[Any], wanted: Wanted) -> None:
+        self._records = records
+        self._wanted = wanted
+
+    def parts(self) -> Iterator[Callable[[], Block]]:
+        for start in range(0, len(self._records) or 1, typed.BLOCK_ROWS):
+            yield partial(self._read, self._records[start : start + typed.BLOCK_ROWS])
+
+    def _read(self, records: Sequence[Any]) -> Block:
+        paths = whole_paths(self._wanted)
+        kept, picked = [], []
+        faults: list[str | None] = [None] * len(records)
+        for position, record in enumerate(records):
+            if not isinstance(record, Mapping):
+                faults[position] = f"a record must be a dict, not {type(record).__name__}."
+                continue
+            try:
+                picked.append(pick(record, paths))
+                kept.append(record)
+            except RepeatedNameError as error:
+                faults[position] = error.in_record()
+        columns = {
+            name: object_column([_from_numpy(value) for value in values])
+            for name, values in values_by_name(picked).items()
+        }
+        if not records:  # No record lacks a column.
+            columns = dict.fromkeys(self._wanted.names, object_column([]))
+        block = block_of(
+            self._wanted,
+            columns,
+            len(kept),
+            unmatched_in(picked),
+            lambda positions: raw_objects([kept[position] for position in positions]),
+        )
+        if len(kept) == len(records):
+            return block
+        malformed = malformed_records(raw_objects(records), pl.Series(faults, dtype=pl.String))
+        return replace(block, malformed=malformed)

@@ -1,0 +1,159 @@
+"""The general path for JSON lines: split all objects into their members, a level at a time."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from hypernorm.read.columns import Column
+from hypernorm.read.json_tokens import ANY_STRING, BARE, STRING, Share, unescaped
+from hypernorm.read.names import Paths, list_routes, routes
+
+_SPACE = "[ \t]*"
+# The validating pattern grows fourfold with each level. Deeper lines are read singly.
+_DEPTH = 3
+
+
+def _valid_object(depth: int) -> str:
+    member = f"{STRING}{_SPACE}:{_valid_value(depth)}"
+    return rf"\{{{_SPACE}(?:{member}(?:,{_SPACE}{member})*)?\}}"
+
+
+def _valid_value(depth: int) -> str:
+    kinds = f"{STRING}|{BARE}"
+    if depth:
+        item = _valid_value(depth - 1)
+        kinds += rf"|{_valid_object(depth - 1)}|\[(?:{item}(?:,{item})*|{_SPACE})\]"
+    return f"{_SPACE}(?:{kinds}){_SPACE}"
+
+
+def _container(depth: int) -> str:
+    inner = f"|{_container(depth - 1)}" if depth > 1 else ""
+    return rf'[\[{{](?:[^"\[\]{{}}]|{ANY_STRING}{inner})*[\]}}]'
+
+
+_VALUE = rf'(?:{ANY_STRING}|[^"\[\]{{}}, \t:]+|{_container(_DEPTH)})'
+_MEMBER = f"{ANY_STRING}{_SPACE}:{_SPACE}{_VALUE}"
+
+
+def is_valid_object(lines: pl.Series) -> pl.Series:
+    """False also for valid lines that are nested too deeply for the pattern."""
+    valid = pl.repeat(False, len(lines), eager=True)
+    for depth in (1, _DEPTH):
+        rest = (~valid).arg_true()
+        if depth > 1:
+            rest = rest.filter(lines.gather(rest).str.count_matches(r"[\[{]") > 2)
+        if len(rest):
+            pattern = f"^{_SPACE}{_valid_object(depth)}{_SPACE}$"
+            valid.scatter(rest, lines.gather(rest).str.contains(pattern))
+    return valid
+
+
+@dataclass
+class _Findings:
+    # For each name, frames of `row` and the value's JSON text.
+    values: dict[str, list[pl.DataFrame]] = field(default_factory=dict)
+    unmatched: list[str] = field(default_factory=list)
+    # Rows with several keys that compete for one name. Reading them singly settles it.
+    contested: list[pl.Series] = field(default_factory=list)
+
+    def add(self, name: str, values: pl.DataFrame) -> None:
+        if values.height:
+            self.values.setdefault(name, []).append(values)
+
+
+def read_members(lines: pl.Series, rows: pl.Series, paths: Paths) -> tuple[Share, pl.Series]:
+    """Read valid lines. The mask marks those that were left out, to be read singly."""
+    findings = _Findings()
+    _read_objects(lines.to_frame("value").with_row_index("row"), paths, "", findings)
+    left_out = pl.repeat(False, len(lines), eager=True)
+    for contested in findings.contested:
+        left_out.scatter(contested, True)
+    columns = {}
+    for name, found in findings.values.items():
+        values = pl.concat(found)
+        texts = values["value"]
+        if len(found) > 1 or len(texts) != len(lines):
+            texts = texts.clear(len(lines)).scatter(values["row"], texts)
+        columns[name] = column = _column(texts)
+        if column.nested is not None:  # Escapes in nested text are respelled one line at a time.
+            left_out |= column.nested & texts.str.contains("\\", literal=True)
+    if not left_out.any():
+        return Share(rows, columns, findings.unmatched), left_out
+    # Again without them, so that they have no say in which columns the block has.
+    return read_members(lines.filter(~left_out), rows.filter(~left_out), paths)[0], left_out
+
+
+def _read_objects(objects: pl.DataFrame, paths: Paths, prefix: str, findings: _Findings) -> None:
+    claims: dict[str, list[pl.Series]] = {}
+    for key, values in _by_key(objects):
+        ((ending, onward),) = routes((key,), paths)
+        for name in (*ending, *(name for name, _ in onward)):
+            claims.setdefault(name, []).append(values["row"])
+        if ending or onward:
+            _follow(values, ending, onward, prefix + key, findings)
+        else:
+            findings.unmatched.append(prefix + key)
+    for claimed in claims.values():
+        rows = pl.concat(claimed).sort() if len(claimed) > 1 else claimed[0]
+        findings.contested.append(rows.slice(1).filter(rows.slice(1) == rows.head(-1)))
+
+
+def _by_key(objects: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame]]:
+    members = (
+        objects.select("row", pl.col("value").str.extract_all(_MEMBER))
+        .explode("value", empty_as_null=False)
+        .drop_nulls()
+    )
+    texts = members["value"]
+    if texts.str.contains('\\"', literal=True).any():
+        # The same character under another escape, so that a key's second quote is its last.
+        texts = texts.str.replace_many(["\\\\", '\\"'], ["\\\\", "\\u0022"])
+    halves = texts.str.slice(1).str.splitn('"', 2).struct.rename_fields(["key", "value"])
+    members = halves.struct.unnest().with_columns(
+        pl.col("value").str.strip_chars_start(": \t"), row=members["row"]
+    )
+    for (key,), values in members.partition_by("key", as_dict=True, include_key=False).items():
+        yield json.loads(f'"{key}"'), values.select("row", "value")
+
+
+def _follow(
+    values: pl.DataFrame, ending: tuple[str, ...], onward: Paths, path: str, findings: _Findings
+) -> None:
+    for name in ending:
+        findings.add(name, values)
+    if not onward:
+        return
+    texts = values["value"]
+    objects = values.filter(texts.str.starts_with("{"))
+    lists = values.filter(texts.str.starts_with("["))
+    nulls = values.filter(texts == "null")
+    for name, _ in onward:
+        findings.add(name, nulls)
+    if objects.height:
+        _read_objects(objects, onward, path + ".", findings)
+    if lists.height:
+        _read_lists(lists, onward, path + ".", findings)
+    if objects.height + lists.height + nulls.height < values.height:
+        findings.unmatched.append(path)
+
+
+def _read_lists(lists: pl.DataFrame, paths: Paths, prefix: str, findings: _Findings) -> None:
+    items = lists["value"].str.slice(1).str.extract_all(_VALUE)
+    for step, ending, onward in list_routes(paths):
+        item = items.list.get(step, null_on_oob=True).fill_null("null")
+        _follow(lists.with_columns(value=item), ending, onward, f"{prefix}{step}", findings)
+
+
+def _column(texts: pl.Series) -> Column:
+    texts = texts.set(texts.eq_missing("null"), None)
+    is_string = texts.str.starts_with('"').fill_null(False)
+    nested = (texts.str.starts_with("{") | texts.str.starts_with("[")).fill_null(False)
+    bare = texts.is_not_null() & ~is_string & ~nested
+    if len(strings := is_string.arg_true()):
+        texts.scatter(strings, unescaped(texts.gather(strings).str.slice(1).str.head(-1)))
+    if not nested.any():
+        return Column(texts, bare)
+    compact = texts.filter(nested).str.replace_all(f"({ANY_STRING})|[ \t]+", "${1}")
+    return Column(texts.scatter(nested.arg_true(), compact), bare, nested)

@@ -1,0 +1,131 @@
+"""The fast path for JSON lines that differ from a sample line only in their values.
+
+One pattern proves that a line has the sample's shape. Its values then stand at known places
+between its quotes, where the CSV reader can cut them out with every digit intact.
+"""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+import polars as pl
+
+from hypernorm.read.columns import Column
+from hypernorm.read.json_single import read_line
+from hypernorm.read.json_tokens import ANY_STRING, BARE, STRING_WITHOUT_QUOTES, Share, unescaped
+from hypernorm.read.names import Paths
+from hypernorm.read.objects import is_nested
+
+_KEY_OR_VALUE = re.compile(rf"{ANY_STRING}[ \t]*:|(?P<string>{ANY_STRING})|(?P<bare>{BARE})")
+_MOST_VALUES = 600
+# Stand for values in an outline. A valid line cannot contain them.
+_STRING, _BARE = "\x01", "\x02"
+
+
+@dataclass(frozen=True)
+class _Place:
+    # Which piece of the line, split at its quotes, holds the value.
+    piece: int
+    # The punctuation around a value that is not a string.
+    margins: tuple[int, int] | None
+
+
+@dataclass(frozen=True)
+class Shape:
+    pattern: str
+    pieces: int
+    places: dict[str, _Place]
+    # Names past the end of a list.
+    nulls: tuple[str, ...]
+    unmatched: list[str]
+
+    def read(self, data: bytes, rows: pl.Series) -> Share:
+        """Every line of `data` must match `pattern`."""
+        values = (
+            pl.scan_csv(
+                data,
+                has_header=False,
+                separator='"',
+                quote_char=None,
+                empty_string_is_null=False,
+                schema={str(piece): pl.String for piece in range(self.pieces)},
+            )
+            .select(_value(place).alias(name) for name, place in self.places.items())
+            .collect()
+        )
+        nulls = pl.repeat(None, len(rows), dtype=pl.String, eager=True)
+        columns = dict.fromkeys(self.nulls, Column(nulls))
+        has_escapes = b"\\" in data
+        for name, place in self.places.items():
+            cells = values[name]
+            if place.margins is None:
+                columns[name] = Column(unescaped(cells) if has_escapes else cells)
+            else:
+                is_null = cells == "null"
+                columns[name] = Column(
+                    cells.set(is_null, None) if is_null.any() else cells, bare=~is_null
+                )
+        return Share(rows, columns, self.unmatched)
+
+
+def _value(place: _Place) -> pl.Expr:
+    piece = pl.col(str(place.piece))
+    if place.margins is None:
+        return piece
+    before, after = place.margins
+    return piece.str.slice(before).str.head(-after)
+
+
+def outline_of(line: str) -> str:
+    """The line with a marker in place of each value."""
+    markers = {"string": _STRING, "bare": _BARE}
+    return _KEY_OR_VALUE.sub(lambda token: markers.get(token.lastgroup or "", token[0]), line)
+
+
+@lru_cache(maxsize=64)
+def shape_of(outline: str, paths: Paths) -> Shape | None:
+    """None if lines with this outline are malformed, or cannot be cut at their quotes."""
+    parts = re.split(f"([{_STRING}{_BARE}])", outline)
+    if len(parts) > 2 * _MOST_VALUES or '\\"' in outline or not outline.startswith("{"):
+        return None
+    # With each value replaced by its own number, reading the line tells where the names are.
+    numbered = read_line(_filled(parts, '"{}"', " {} "), paths)
+    nulled = read_line(_filled(parts, '""', " null "), paths)
+    if isinstance(numbered, str) or isinstance(nulled, str):
+        return None
+    if numbered.values.keys() != nulled.values.keys() or numbered.unmatched != nulled.unmatched:
+        return None
+    places = {}
+    for name, number in numbered.values.items():
+        if number is not None:
+            if is_nested(number) or (place := _place(parts, int(str(number)))) is None:
+                return None
+            places[name] = place
+    if not places:
+        return None
+    tokens = {_STRING: STRING_WITHOUT_QUOTES, _BARE: BARE}
+    pattern = "".join(tokens.get(part) or pl.escape_regex(part) for part in parts)
+    nulls = tuple(name for name in numbered.values if name not in places)
+    return Shape(f"^{pattern}$", _quotes(outline) + 1, places, nulls, numbered.unmatched)
+
+
+def _filled(parts: list[str], string: str, bare: str) -> str:
+    forms = {_STRING: string, _BARE: bare}
+    return "".join(
+        forms[part].format(index) if part in forms else part for index, part in enumerate(parts)
+    )
+
+
+def _quotes(outline: str) -> int:
+    return outline.count('"') + 2 * outline.count(_STRING)
+
+
+def _place(parts: list[str], index: int) -> _Place | None:
+    before, after = "".join(parts[:index]), "".join(parts[index + 1 :])
+    if parts[index] == _STRING:
+        return _Place(_quotes(before) + 1, None)
+    left = re.split(f'["{_STRING}]', before)[-1]
+    right = re.split(f'["{_STRING}]', after, maxsplit=1)[0]
+    if _BARE in left + right:  # A list of numbers has no quotes to cut at.
+        return None
+    return _Place(_quotes(before), (len(left), len(right)))

@@ -1,0 +1,60 @@
+"""Reads JSON lines one by one: those of a small file, and the odd ones of a large file."""
+
+import json
+
+import polars as pl
+
+from hypernorm.read.json_tokens import Share
+from hypernorm.read.names import Paths, RepeatedNameError
+from hypernorm.read.objects import (
+    Bare,
+    Members,
+    Picked,
+    json_text,
+    pick,
+    text_column,
+    unmatched_in,
+    values_by_name,
+)
+
+BROKEN = "not valid JSON"
+_DEEPEST = 100
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=Members, parse_float=Bare, parse_int=Bare, parse_constant=Bare
+)
+
+
+def read_line(line: str, paths: Paths) -> Picked | str:
+    """What the line holds, or why it is malformed."""
+    try:
+        record = _DECODER.decode(line.lstrip("\ufeff"))
+        if not isinstance(record, Members):
+            return "not a JSON object. Each line must hold one record in braces."
+        # Spelling a record finds half characters and extreme depth before they can do harm.
+        if "\\u" in line or line.count("[") + line.count("{") > _DEEPEST:
+            json_text(record).encode()
+        return pick(record, paths)
+    except json.JSONDecodeError as error:
+        reason = error.msg.removesuffix(" at")
+        return f"{BROKEN}: {reason} at character {error.pos + 1}. Each line must hold one object."
+    except RepeatedNameError as error:
+        return error.in_record()
+    except UnicodeEncodeError:
+        return "a \\u escape is half of a character. The text was probably shortened at its source."
+    except RecursionError:
+        return "the JSON is nested too deeply to read."
+
+
+def read_singly(lines: pl.Series, rows: pl.Series, paths: Paths) -> tuple[Share, dict[int, str]]:
+    """The well-formed lines, and the fault of each other row."""
+    records: dict[int, Picked] = {}
+    faults: dict[int, str] = {}
+    for row, line in zip(rows.to_list(), lines.to_list(), strict=True):
+        result = read_line(line, paths)
+        if isinstance(result, str):
+            faults[row] = result
+        else:
+            records[row] = result
+    picked = list(records.values())
+    columns = {name: text_column(values) for name, values in values_by_name(picked).items()}
+    return Share(pl.Series(list(records), dtype=pl.UInt32), columns, unmatched_in(picked)), faults

@@ -1,0 +1,38 @@
+"""Patterns for JSON's tokens, and the result that each way of reading JSON lines gives."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from hypernorm.read.columns import Column
+
+_HEX = "[0-9a-fA-F]"
+# Half of a surrogate pair is no character, so the pattern takes only whole pairs.
+_CODE_POINT = (
+    rf"u(?:[0-9a-cA-CefEF]{_HEX}{{3}}|[dD][0-7]{_HEX}{{2}}"
+    rf"|[dD][89abAB]{_HEX}{{2}}\\u[dD][c-fC-F]{_HEX}{{2}})"
+)
+STRING = rf'"(?:[^"\\\x00-\x1f]|\\(?:["\\/bfnrt]|{_CODE_POINT}))*"'
+STRING_WITHOUT_QUOTES = rf'"(?:[^"\\\x00-\x1f]|\\(?:[\\/bfnrt]|{_CODE_POINT}))*"'
+BARE = r"(?:-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?|true|false|null|NaN|-?Infinity)"
+# For text that is already known to be valid.
+ANY_STRING = r'"(?:[^"\\]|\\.)*"'
+
+
+@dataclass(frozen=True)
+class Share:
+    """Some of a block's lines, read."""
+
+    # Their positions among the block's lines, ascending.
+    rows: pl.Series
+    columns: dict[str, Column]
+    unmatched: list[str]
+
+
+def unescaped(contents: pl.Series) -> pl.Series:
+    """The values of strings, given what stands between their quotes."""
+    escaped = contents.str.contains("\\", literal=True).arg_true()
+    if escaped.is_empty():
+        return contents
+    decoded = ('"' + contents.gather(escaped) + '"').str.json_decode(pl.String)
+    return contents.clone().scatter(escaped, decoded)

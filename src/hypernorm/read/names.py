@@ -1,0 +1,139 @@
+"""Matches the names in a contract with a delivery's columns and keys."""
+
+import json
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from difflib import get_close_matches
+from functools import lru_cache
+
+from hypernorm.errors import DeliveryError
+from hypernorm.records import Wanted
+
+_IGNORED = re.compile(r"[\s_\-\ufeff]+")
+_MOST_LISTED = 60
+
+
+class RepeatedNameError(Exception):
+    """A wanted name has several equally good matches."""
+
+    def __init__(self, wanted: str, matches: Sequence[str]) -> None:
+        super().__init__(f'"{wanted}" appears more than once, as {_listed(matches)}')
+
+    def in_record(self) -> str:
+        return f"the key {self}. A record must have it once."
+
+    def in_delivery(self, name: str) -> DeliveryError:
+        return DeliveryError(
+            "repeated_column",
+            f"{name}: the column {self}. Give each column a name of its own, and map the one "
+            "that you want by its exact name.",
+        )
+
+
+def fold(name: str) -> str:
+    return _IGNORED.sub("", name).casefold()
+
+
+class Names:
+    """The columns of a header, or the keys of one object."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names = names
+        self._by_fold: dict[str, list[int]] = {}
+        for index, name in enumerate(names):
+            self._by_fold.setdefault(fold(name), []).append(index)
+
+    def matches(self, wanted: str) -> list[int]:
+        """The exact matches, or else those that differ only in case, spaces, _ and -."""
+        alike = self._by_fold.get(fold(wanted), [])
+        exact = [index for index in alike if self._names[index] == wanted]
+        return exact or [index for index in alike if self._names[index]]
+
+    def find(self, wanted: str) -> int | None:
+        matches = self.matches(wanted)
+        if len(matches) > 1:
+            raise RepeatedNameError(wanted, [self._names[index] for index in matches])
+        return matches[0] if matches else None
+
+    def first_step(self, path: str) -> tuple[int, str | None] | None:
+        """The name at which a dotted path starts, and the rest of the path."""
+        # A key may itself contain dots, so the longest one is tried first.
+        end = len(path)
+        while end > 0:
+            if (index := self.find(path[:end])) is not None:
+                return index, path[end + 1 :] if end < len(path) else None
+            end = path.rfind(".", 0, end)
+        return None
+
+
+# Wanted names, each with the part of its path that is still to be followed.
+Paths = tuple[tuple[str, str], ...]
+# For one key: the wanted names that end at it, and the paths that go on inside its value.
+Route = tuple[tuple[str, ...], Paths]
+
+
+def whole_paths(wanted: Wanted) -> Paths:
+    return tuple((name, name) for name in dict.fromkeys(wanted.names))
+
+
+@lru_cache(maxsize=1024)
+def routes(keys: tuple[str, ...], paths: Paths) -> tuple[Route, ...]:
+    """Where each of an object's keys leads. A list's keys are its positions."""
+    names = Names(keys)
+    found: list[Route] = [((), ())] * len(keys)
+    for name, path in paths:
+        if step := names.first_step(path):
+            index, rest = step
+            ending, onward = found[index]
+            if rest is None:
+                found[index] = (*ending, name), onward
+            else:
+                found[index] = ending, (*onward, (name, rest))
+    return tuple(found)
+
+
+def list_routes(paths: Paths) -> Iterator[tuple[int, tuple[str, ...], Paths]]:
+    """The positions in a list that the paths name, each with its route."""
+    steps = (path.partition(".")[0] for _, path in paths)
+    for step in dict.fromkeys(filter(str.isdecimal, steps)):
+        yield int(step), *routes((step,), paths)[0]
+
+
+def require_columns(
+    wanted: Wanted, found: Collection[str], unmatched: Sequence[str], name: str
+) -> None:
+    """Stop the delivery `name` unless `found` has a name of each required group."""
+    missing = [group for group in wanted.required if not any(one in found for one in group)]
+    if not missing:
+        return
+    lacks = ", ".join(" or ".join(f'"{one}"' for one in group) for group in missing)
+    present = _listed([*found, *unmatched]) or "no columns"
+    hints = [hint for group in missing if (hint := _did_you_mean(group, unmatched))]
+    raise DeliveryError(
+        "missing_column",
+        " ".join(
+            [
+                f"{name}: no column for {lacks}. The delivery has {present}.",
+                *hints,
+                "Correct field_mappings, or list the field in optional_fields if it may be absent.",
+            ]
+        ),
+    )
+
+
+def _did_you_mean(group: Sequence[str], unmatched: Sequence[str]) -> str | None:
+    by_fold = {fold(column): column for column in unmatched}
+    for name in group:
+        if close := get_close_matches(fold(name), by_fold, n=1):
+            column = json.dumps(by_fold[close[0]], ensure_ascii=False)
+            return (
+                f'Did you mean {column} for "{name}"? Then add '
+                f"`field_mappings: {{{column}: <the field that {name} fills>}}`."
+            )
+    return None
+
+
+def _listed(names: Iterable[str]) -> str:
+    quoted = [f'"{name[:80]}"' for name in names]
+    more = len(quoted) - _MOST_LISTED
+    return ", ".join(quoted[:_MOST_LISTED]) + (f" and {more} more" if more > 0 else "")

@@ -1,0 +1,102 @@
+"""A file's content: unpacked if it is gzip, and as UTF-8 if it is text."""
+
+import codecs
+import gzip
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from hypernorm.errors import DeliveryError
+
+_GZIP = b"\x1f\x8b"
+_SMALL_READ = 1 << 16
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    name: str
+    encoding: str
+
+    def error(self, code: str, message: str) -> DeliveryError:
+        return DeliveryError(code, f"{self.name}: {message}")
+
+    def is_gzip(self) -> bool:
+        with self.path.open("rb") as file:
+            return file.read(2) == _GZIP
+
+    def content(self, size: int) -> Iterator[bytes]:
+        try:
+            with gzip.open(self.path) if self.is_gzip() else self.path.open("rb") as file:
+                while piece := file.read(size):
+                    yield piece
+        except EOFError:
+            raise self.error("cut_off", "the gzip data ends early. Fetch the file again.") from None
+        except (OSError, zlib.error) as error:
+            raise self.error(
+                "unreadable", f"cannot be read ({error}). Check the file, or fetch it again."
+            ) from None
+
+    def utf8(self, size: int) -> Iterator[bytes]:
+        """The text in pieces. UTF-8 is passed on unchecked: `decode` and `series` check it."""
+        if codecs.lookup(self.encoding).name in ("utf-8", "utf-8-sig"):
+            return self.content(size)
+        return (text.encode() for text in self._decoded(size) if text)
+
+    def head(self, size: int) -> tuple[bytes, bool]:
+        """At least `size` bytes of the text, or else all of it, and whether that is all."""
+        head = bytearray()
+        for piece in self.utf8(_SMALL_READ):
+            head += piece
+            if len(head) >= size:
+                return bytes(head), False
+        return bytes(head), True
+
+    def decode(self, data: bytes) -> str:
+        try:
+            return data.decode()
+        except UnicodeDecodeError:
+            raise self._locate_bad_bytes() from None
+
+    def series(self, data: bytes) -> pl.Series:
+        """All of `data` as one string, checked without holding the GIL."""
+        try:
+            return pl.Series([data]).cast(pl.String)
+        except pl.exceptions.PolarsError:
+            raise self._locate_bad_bytes() from None
+
+    def _decoded(self, size: int) -> Iterator[str]:
+        try:
+            yield from codecs.iterdecode(self.content(size), self.encoding)
+        except UnicodeError:
+            raise self._locate_bad_bytes() from None
+
+    def _locate_bad_bytes(self) -> DeliveryError:
+        # Counting lines is too slow for every read, so the file is read again for the message.
+        feeds = returns = 0
+        try:
+            for text in codecs.iterdecode(self.content(_SMALL_READ), self.encoding):
+                feeds, returns = feeds + text.count("\n"), returns + text.count("\r")
+        except UnicodeDecodeError as error:
+            if error.reason in ("unexpected end of data", "truncated data"):
+                return self.error("cut_off", "ends inside a character. Fetch the file again.")
+            before = error.object[: error.start]
+            line = 1 + max(feeds + before.count(b"\n"), returns + before.count(b"\r"))
+            byte = error.object[error.start]
+            likely = "utf-16" if line == 1 and byte >= 0xFE else "cp1252"
+            return self.bad_encoding(f"line {line} has the byte 0x{byte:02X}", likely)
+        except UnicodeError as error:
+            return self.bad_encoding(str(error), "utf-16-le")
+        return self.error("unreadable", "changed while it was being read. Try again.")
+
+    def bad_encoding(self, evidence: str, example: str) -> DeliveryError:
+        if codecs.lookup(example).name == codecs.lookup(self.encoding).name:
+            example = "utf-8"
+        return self.error(
+            "bad_encoding",
+            f"the text is not {self.encoding}: {evidence}. Declare the file's encoding in the "
+            f"connector, such as `format: {{encoding: {example}}}`.",
+        )
