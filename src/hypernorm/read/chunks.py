@@ -9,7 +9,10 @@ from hypernorm.read.source import Source
 BLOCK_BYTES = 8 << 20
 # Bounds the memory that a file without line breaks, or with an open quote, can take.
 LONGEST_RECORD = 64 << 20
+_READ_BYTES = 1 << 18
 _WINDOW = 4096
+
+Bytes = bytes | bytearray
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,7 @@ class Chunk:
         return self.is_last and self.data[-1:] not in b"\r\n"
 
 
-def line_start(data: bytes, position: int) -> int:
+def line_start(data: Bytes, position: int) -> int:
     """The start of the line that holds the byte at `position`, which is not a line break."""
     end = position
     while end > 0:
@@ -37,7 +40,7 @@ def line_start(data: bytes, position: int) -> int:
     return 0
 
 
-def stripped_end(data: bytes, end: int, characters: bytes) -> int:
+def stripped_end(data: Bytes, end: int, characters: bytes) -> int:
     """The length of `data[:end].rstrip(characters)`, without the copy."""
     while end > 0:
         start = max(0, end - _WINDOW)
@@ -54,38 +57,45 @@ def cut_chunks(
     footer_rows: int,
     skip_bytes: int = 0,
     skipped_lines: int = 0,
-    record_start: Callable[[bytes, int], int] = lambda _, line: line,
+    record_start: Callable[[Bytes, int], int] = lambda _, line: line,
 ) -> Iterator[Chunk]:
     """`record_start` moves the start of a line back to where a record is known to start."""
-    pieces = _without_start(source.utf8(BLOCK_BYTES), skip_bytes)
-    held = next(pieces, b"")
-    for piece in pieces:
-        cut = record_start(held, _start_of_last_lines(held, footer_rows + 1, blank))
-        if cut:
-            yield Chunk(held[:cut], False, skipped_lines)
-            skipped_lines = 0
-        elif len(held) > LONGEST_RECORD:
-            raise _endless_record(source, held)
-        held = b"".join((memoryview(held)[cut:], piece))
-    end = _start_of_last_lines(held, footer_rows, blank)
-    yield Chunk(held[:end], True, skipped_lines + len(held[end:].splitlines()))
+    # One buffer, filled in small reads and used again: fresh memory costs more than copying.
+    buffer, filled, is_start = bytearray(), 0, True
+    enough = BLOCK_BYTES + skip_bytes + len(BOM_UTF8)
+    for piece in source.utf8(min(BLOCK_BYTES, _READ_BYTES)):
+        if filled >= enough:
+            if is_start:
+                filled, is_start = _drop_start(buffer, filled, skip_bytes), False
+            cut = record_start(buffer, _start_of_last_lines(buffer, filled, footer_rows + 1, blank))
+            if cut:
+                yield Chunk(_copied(buffer, cut), False, skipped_lines)
+                buffer[: filled - cut] = buffer[cut:filled]
+                filled, skipped_lines = filled - cut, 0
+            elif filled > LONGEST_RECORD:
+                raise _endless_record(source, buffer)
+            enough = filled + BLOCK_BYTES
+        buffer[filled : filled + len(piece)] = piece
+        filled += len(piece)
+    if is_start:
+        filled = _drop_start(buffer, filled, skip_bytes)
+    end = _start_of_last_lines(buffer, filled, footer_rows, blank)
+    yield Chunk(_copied(buffer, end), True, skipped_lines + len(buffer[end:filled].splitlines()))
 
 
-def _without_start(pieces: Iterator[bytes], skip_bytes: int) -> Iterator[bytes]:
-    """Drop a byte order mark, and `skip_bytes` after it."""
-    start = b""
-    for piece in pieces:
-        start += piece
-        if len(start) >= skip_bytes + len(BOM_UTF8):
-            break
-    start = start.removeprefix(BOM_UTF8)[skip_bytes:]
-    yield start
-    del start
-    yield from pieces
+def _copied(buffer: bytearray, end: int) -> bytes:
+    with memoryview(buffer) as view:
+        return view[:end].tobytes()
 
 
-def _start_of_last_lines(data: bytes, count: int, blank: bytes) -> int:
-    position = len(data)
+def _drop_start(buffer: bytearray, filled: int, skip_bytes: int) -> int:
+    """Drop a byte order mark, and `skip_bytes` after it. Gives the length that is left."""
+    dropped = min(filled, skip_bytes + (len(BOM_UTF8) if buffer.startswith(BOM_UTF8) else 0))
+    del buffer[:dropped]
+    return filled - dropped
+
+
+def _start_of_last_lines(data: Bytes, position: int, count: int, blank: bytes) -> int:
     for _ in range(count):
         if not (position := stripped_end(data, position, blank)):
             break
@@ -93,7 +103,7 @@ def _start_of_last_lines(data: bytes, count: int, blank: bytes) -> int:
     return position
 
 
-def _endless_record(source: Source, held: bytes) -> Exception:
+def _endless_record(source: Source, held: Bytes) -> Exception:
     start = held[:60].decode(errors="replace")
     has_breaks = line_start(held, len(held)) > 0
     cause = "a quote that never closes" if has_breaks else "missing line breaks"

@@ -16,6 +16,11 @@ class Column:
     nested: pl.Series | None = None
 
 
+def frame_of(columns: Mapping[str, pl.Series], height: int) -> pl.DataFrame:
+    """Records that have none of the wanted names still count, so the height is kept."""
+    return pl.DataFrame(columns) if columns else pl.DataFrame(height=height)
+
+
 def block_of(
     wanted: Wanted,
     columns: Mapping[str, Column],
@@ -25,7 +30,7 @@ def block_of(
 ) -> Block:
     ordered = {name: columns[name] for name in wanted.names if name in columns}
     return Block(
-        pl.DataFrame([one.values.alias(name) for name, one in ordered.items()], height=height),
+        frame_of({name: column.values for name, column in ordered.items()}, height),
         raw,
         bare=_raised({name: column.bare for name, column in ordered.items()}),
         nested=_raised({name: column.nested for name, column in ordered.items()}),

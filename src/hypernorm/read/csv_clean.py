@@ -1,70 +1,88 @@
 """The fast path for delimited text: parse first, then prove that every line was a record."""
 
-from dataclasses import dataclass
-
 import polars as pl
 
 from hypernorm.read.csv_header import Header
-from hypernorm.read.csv_rows import parse_plain, rows_spelling, rows_swallowing_records
+from hypernorm.read.lines import may_be_blank
+from hypernorm.read.source import starts_like_a_signature
 
 _SAMPLE_BYTES = 1 << 14
-# With more quotes than this in the sample, one pattern per line is the cheaper proof.
-_MOST_SAMPLE_QUOTES = _SAMPLE_BYTES // 16
+# With more quotes than this in the sample, one pattern for each line is the cheaper proof.
+_MOST_SAMPLE_QUOTES = _SAMPLE_BYTES // 32
 
 
-@dataclass(frozen=True)
-class _Quoting:
-    # The quotes that belong to the syntax and so appear in no cell.
-    syntax_bytes: int = 0
-    returns: int = 0
-    has_breaks: bool = False
-
-
-def parse_clean(data: bytes, text: pl.Series, header: Header) -> pl.DataFrame | None:
-    """All columns of `data`, whose string is `text`, or None if it needs the careful path."""
-    dialect = header.dialect
-    if dialect.separator == " " or data.count(b'"', 0, _SAMPLE_BYTES) > _MOST_SAMPLE_QUOTES:
+def parse_clean(data: bytes, header: Header) -> pl.DataFrame | None:
+    """All columns of `data`, or None unless each line is a record with at most simple quotes."""
+    if header.dialect.separator == " " or starts_like_a_signature(data):
         return None
-    quoting = _quoting(data, text, dialect.separator) if b'"' in data else _Quoting()
-    if quoting is None:
-        return None
-    returns = 0
-    if b"\r" in data:
-        if text.str.contains(r"\r[^\n]|\r$").item():
-            return None
-        returns = text.str.count_matches("\r", literal=True).item() - quoting.returns
     try:
-        table = parse_plain(data, header, has_header=False)
-    except (pl.exceptions.PolarsError, OSError):
+        syntax_bytes = _quotes_and_returns(data, header)
+        if syntax_bytes is None:
+            return None
+        cells = pl.read_csv(
+            data, has_header=False, separator=header.dialect.separator, schema=header.schema
+        )
+    except pl.exceptions.PolarsError:
         return None
 
-    # Polars refuses long rows but pads short ones. Each padded cell claims a separator that
-    # the data lacks, so the bytes add up only if there are none.
-    in_cells = sum(table.select(pl.all().str.len_bytes().sum()).row(0))
-    if in_cells + table.height * table.width + quoting.syntax_bytes + returns != len(data):
+    # Polars refuses long rows but pads short ones. A padded cell claims a separator that the
+    # data lacks, and a quote left in a cell counts twice, so either makes the sum too large.
+    *lengths, may_not_be_records = cells.select(
+        pl.all().str.len_bytes().sum(), _may_not_be_a_record(header).any().alias("doubt")
+    ).row(0)
+    if sum(lengths) + cells.height * cells.width + syntax_bytes != len(data):
         return None
-    blank_row = ("",) * len(header.names)
-    if len(rows_spelling(table, header.names, blank_row, ignoring=dialect.blank)):
+    if may_not_be_records and _has_blank_or_header(cells, header):
         return None
-    if quoting.has_breaks and len(rows_swallowing_records(table, header)):
-        return None
-    return table
+    return cells
 
 
-def _quoting(data: bytes, text: pl.Series, separator: str) -> _Quoting | None:
-    """None unless each quote opens a cell, closes a cell, or is doubled inside one."""
-    pieces: pl.Series = text.str.split('"').item()
-    if len(pieces) % 2 == 0:
+def _quotes_and_returns(data: bytes, header: Header) -> int | None:
+    """How many there are, if each pair of quotes ends a cell and each CR ends a line."""
+    has_quotes, has_returns = b'"' in data, b"\r" in data
+    if not (has_quotes or has_returns):
+        return 0
+    if data.count(b'"', 0, _SAMPLE_BYTES) > _MOST_SAMPLE_QUOTES:
         return None
-    inside, outside = pieces.gather_every(2, 1), pieces.gather_every(2)
-    after, before = outside.slice(1), outside.head(-1)
-    doubled = after == ""
-    closes = doubled | after.str.starts_with(separator) | after.str.starts_with("\n")
-    if b"\r" in data:
-        closes |= after.str.starts_with("\r")
-    opens = (before == "") | before.str.ends_with(separator) | before.str.ends_with("\n")
-    if not (closes & opens).all():
-        return None
-    has_breaks = inside.str.contains("\n", literal=True).any()
-    returns = int(inside.str.count_matches("\r", literal=True).sum()) if has_breaks else 0
-    return _Quoting(len(pieces) - 1 - int(doubled.sum()), returns, has_breaks)
+    text = pl.Series([data]).cast(pl.String).str
+    quotes = returns = 0
+    if has_quotes:
+        quotes = 2 * text.count_matches(rf'"[^"\r\n]*"[{header.dialect.mark}\r\n]').item()
+        if quotes != _count(data, '"'):
+            return None
+    if has_returns:
+        returns = text.count_matches("\r\n", literal=True).item()
+        if returns != _count(data, "\r"):
+            return None
+    return quotes + returns
+
+
+def _count(data: bytes, character: str) -> int:
+    if len(data) < _SAMPLE_BYTES:
+        return data.count(character.encode())
+    # Polars counts lines with SIMD and without the GIL, several times as fast as `bytes.count`.
+    pieces = pl.scan_csv(
+        data,
+        has_header=False,
+        quote_char=None,
+        eol_char=character,
+        schema={"0": pl.String},
+        separator="\x1f",
+    )
+    count: int = pieces.select(pl.len()).collect().item()
+    return count if data.endswith(character.encode()) else count - 1
+
+
+def _may_not_be_a_record(header: Header) -> pl.Expr:
+    first = pl.col("0")
+    return (may_be_blank(first, header.dialect.blank) | header.may_repeat(first)).fill_null(True)
+
+
+def _has_blank_or_header(cells: pl.DataFrame, header: Header) -> bool:
+    ignored = header.dialect.blank + "\ufeff"
+    for column, name in zip(cells.columns, header.names, strict=False):
+        found = pl.col(column).fill_null("").str.strip_chars(ignored)
+        cells = cells.filter((found == "") | (found == name.strip(ignored)))
+        if cells.is_empty():
+            return False
+    return True

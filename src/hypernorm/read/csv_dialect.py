@@ -7,7 +7,8 @@ that does not close at the end of a cell spoils its record, which then ends with
 import re
 from functools import cache, cached_property
 
-from hypernorm.read.chunks import line_start, stripped_end
+from hypernorm.read.chunks import Bytes, line_start, stripped_end
+from hypernorm.read.lines import BLANK
 
 # Stands in for the separator of a file that has one column.
 NO_SEPARATOR = "\x1f"
@@ -20,13 +21,13 @@ class Dialect:
     def __init__(self, separator: str) -> None:
         self.separator = separator
         self.padding = " \t".replace(separator, "")
-        # The characters of a blank line. 0x1A ends files from DOS.
-        self.blank = " \t\r\n\f\v\x1a,;" + separator
+        self.blank = BLANK + separator
         self.mark = mark = rf"\x{ord(separator):02x}"
         self.pad = pad = f"[{self.padding}]*"
         self.unquoted = rf'{pad}(?:[^"{self.padding}{mark}\r\n][^{mark}\r\n]*)?'
         self.cell = cell = f"(?:{pad}{QUOTED}{pad}|{self.unquoted})"
         self.well_quoted = f"^{cell}(?:{mark}{cell})*$"
+        self.left_open = f'^(?:{cell}{mark})*{pad}"(?:[^"]|"")*$'
         self.record = rf"(?:{cell}{mark})*(?:{cell}|[^\r\n]*){LINE_END}"
         self._opening = rf'{pad}"[^"]*+(?:""[^"]*+)*+'
 
@@ -55,7 +56,7 @@ class Dialect:
             for cell in trimmed
         ]
 
-    def record_start(self, data: bytes, line: int) -> int:
+    def record_start(self, data: Bytes, line: int) -> int:
         """A place at or before the line start `line` that is outside every quoted cell.
 
         Inside a quoted cell, the nearest odd run of quotes to the left is the one that opened it.
@@ -84,7 +85,7 @@ class Dialect:
         start = self._end_of_closed_records(data, self.record_start(data, len(data)), len(data))
         return data[start : start + 80].splitlines()[0] if start < len(data) else None
 
-    def _end_of_closed_records(self, data: bytes, start: int, end: int) -> int:
+    def _end_of_closed_records(self, data: Bytes, start: int, end: int) -> int:
         if start == end:
             return end
         closed = re.compile(f"(?:{self._closed_record})*+".encode()).match(data, start, end)

@@ -7,9 +7,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
+import polars as pl
+
 from hypernorm.contract.file_format import FileFormat
 from hypernorm.read.chunks import line_start
-from hypernorm.read.csv_dialect import NO_SEPARATOR, Dialect, dialect_of
+from hypernorm.read.csv_dialect import NO_SEPARATOR, QUOTED, Dialect, dialect_of
 from hypernorm.read.names import Names, fold
 from hypernorm.read.source import Source
 from hypernorm.records import Wanted
@@ -17,6 +19,8 @@ from hypernorm.records import Wanted
 _SEPARATORS = ",;\t|"
 _HEAD_SIZES = (1 << 16, 4 << 20)
 _MOST_TITLE_LINES = 1000
+# A pattern that counts cells grows with their number.
+_WIDEST_PATTERN = 600
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n|\n|\r)")
 _EXCEL_HINT = re.compile(rb'"?sep=([^"\r\n])"?[,;\t]*[\r\n]', re.IGNORECASE)
 
@@ -40,6 +44,25 @@ class Header:
     def full_width(self) -> int:
         """How many cells a record may fill. In one column, a second is half of a number: 1,5."""
         return len(self.cells) if len(self.names) > 1 else 1
+
+    @cached_property
+    def schema(self) -> pl.Schema:
+        return pl.Schema({str(index): pl.String() for index in range(self.full_width)})
+
+    def may_repeat(self, text: pl.Expr) -> pl.Expr:
+        """A cheap test of a record or its first cell, which every repeated header passes."""
+        # Padding and quotes sort before "#".
+        return text.str.starts_with(self.names[0]) | (text < "#") | (text >= "\ufeff")
+
+    @cached_property
+    def plain_record(self) -> str | None:
+        """Matches records of the right width that Polars reads correctly as they stand."""
+        mark, width = self.dialect.mark, len(self.names)
+        if self.full_width > _WIDEST_PATTERN or self.dialect.separator == " ":
+            return None
+        cell = f'(?:{QUOTED}|[^"{mark}\\r\\n]*)'
+        unnamed = f"(?:{mark}{cell}){{{self.full_width - width}}}"
+        return f"^{cell}(?:{mark}{cell}){{{width - 1}}}(?:{unnamed}|{mark}*)$"
 
 
 def find_header(source: Source, wanted: Wanted, file_format: FileFormat) -> Header:
@@ -98,15 +121,20 @@ class _Search:
             text = self._source.decode(line)
             plain = fold(text.replace('"', ""))
             # The first lines are always tried, so that an error can list the likely columns.
-            unpromising = not any(name in plain for name in folded) and '"' not in text
+            unpromising = not any(name in plain for name in folded) and text.count('"') % 2 == 0
             if unpromising and (number > 30 or best_rank[1]):
                 continue
             for header in self._readings(start, text):
                 if (rank := self._rank(header)) > best_rank:
                     best, best_rank = header, rank
-            if best and best_rank[1] and self.has_required(best) and self._fits_next_line(best):
+            if best and self._is_settled(best, best_rank[1]):
                 break
         return best
+
+    def _is_settled(self, header: Header, names_found: int) -> bool:
+        if names_found == len(self._wanted.names) > 1:
+            return True
+        return names_found > 0 and self.has_required(header) and self._fits_next_line(header)
 
     def skip_after(self, header: Header) -> Header:
         end = header.end
@@ -131,9 +159,7 @@ class _Search:
         above = len(self._lines[:start].splitlines())
         for separator in self._separator or [NO_SEPARATOR, *(present or " ")]:
             dialect = dialect_of(separator)
-            record = line.encode()
-            if '"' in line:
-                record = dialect.record_at(self._lines, start) or record
+            record = self._record(dialect, start, line.encode())
             cells = tuple(dialect.cells(self._source.decode(record)))
             header = Header(dialect, cells, start + len(record), above)
             # Any title has spaces, so they need more evidence than the other separators.
@@ -144,6 +170,9 @@ class _Search:
             ):
                 yield header
 
+    def _record(self, dialect: Dialect, start: int, line: bytes) -> bytes:
+        return (dialect.record_at(self._lines, start) or line) if b'"' in line else line
+
     def _rank(self, header: Header) -> tuple[int, int, int]:
         names = Names(header.names)
         found = {name for name in self._wanted.names if names.matches(name)}
@@ -152,7 +181,8 @@ class _Search:
 
     def _fits_next_line(self, header: Header) -> bool:
         skipped = self._format.skip_after_header
-        for _, line in islice(self._filled(header.end), skipped, skipped + 1):
-            cells = header.dialect.cells(line.decode(errors="replace"))
+        for start, line in islice(self._filled(header.end), skipped, skipped + 1):
+            record = self._record(header.dialect, start, line)
+            cells = header.dialect.cells(record.decode(errors="replace"))
             return 1 < len(header.names) <= len(cells) and not any(cells[len(header.cells) :])
         return False

@@ -1,17 +1,21 @@
 """Reads delimited text."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 
 import polars as pl
 
 from hypernorm.contract.file_format import FileFormat
-from hypernorm.read.chunks import Chunk, cut_chunks, line_start, stripped_end
-from hypernorm.read.csv_careful import TOO_FEW, parse_carefully, split_records
+from hypernorm.read.chunks import Chunk, cut_chunks
+from hypernorm.read.columns import frame_of
 from hypernorm.read.csv_clean import parse_clean
 from hypernorm.read.csv_dialect import NO_SEPARATOR
+from hypernorm.read.csv_faults import TOO_FEW
 from hypernorm.read.csv_header import find_header
+from hypernorm.read.csv_records import split_records
+from hypernorm.read.csv_table import parse_records
 from hypernorm.read.lines import CUT_OFF, malformed_records
 from hypernorm.read.names import Names, RepeatedNameError, require_columns
 from hypernorm.read.source import Source
@@ -59,57 +63,66 @@ class CsvReader:
 
     def _parse(self, chunk: Chunk) -> Block:
         data = chunk.data + b"\n" if chunk.lacks_line_end else chunk.data
-        text = self._source.series(data)
+        if self._expect_clean and (block := self._parse_clean(chunk, data)):
+            return block
+        return self._parse_carefully(chunk, data)
+
+    def _parse_clean(self, chunk: Chunk, data: bytes) -> Block | None:
+        cells = parse_clean(data, self._header) if data else None
+        if cells is None or (chunk.is_last and _is_total(cells.row(-1))):
+            return None
+        return Block(
+            self._wanted_of(cells),
+            lambda positions: self._source.lines(data).gather(positions),
+            unmatched=self._unmatched,
+            lines_passed_over=chunk.lines_passed_over,
+        )
+
+    def _parse_carefully(self, chunk: Chunk, data: bytes) -> Block:
+        records = split_records(data, self._source, self._header)
         if chunk.is_last and (unclosed := self._dialect.unclosed_record(data)):
             raise self._source.error(
                 "cut_off",
                 f"a quote never closes in the record {unclosed.decode(errors='replace')!r}. "
                 "Fetch the file again if it was cut short; otherwise remove the stray quote.",
             )
-        has_total = chunk.is_last and self._ends_with_total(data)
-        if self._expect_clean and not has_total:
-            table = parse_clean(data, text, self._header)
-            if table is not None:
-                return Block(
-                    self._select(table),
-                    lambda positions: split_records(data, text, self._dialect).gather(positions),
-                    unmatched=self._unmatched,
-                    lines_passed_over=chunk.lines_passed_over,
+        table = parse_records(records, self._header)
+        texts, faults = table.texts, table.faults
+        is_cut_off = False
+        if chunk.is_last and len(texts):
+            if _is_total(self._dialect.cells(texts[-1])):
+                faults[-1] = (
+                    "the last row is a total, not a record. To pass over it, add "
+                    f"`format: {{footer_rows: {self._footer_rows + 1}}}` to the connector."
                 )
-        return self._parse_carefully(chunk, data, text, has_total)
+            is_short = (faults[-1] or "").startswith(TOO_FEW)
+            is_cut_off = is_short and chunk.lacks_line_end and texts[-1] == records.texts[-1]
 
-    def _parse_carefully(
-        self, chunk: Chunk, data: bytes, text: pl.Series, has_total: bool
-    ) -> Block:
-        judged = parse_carefully(data, text, self._header)
-        table, records, faults = judged.table, judged.records, judged.faults
-        self._expect_clean = not judged.lines_passed_over and table.height == len(records)
-        cut_off = None
-        if has_total and len(records) and self._is_total(records[-1]):
-            table = table.head(-1) if faults[-1] is None else table
-            faults[-1] = (
-                "the last row is a total, not a record. To pass over it, add "
-                f"`format: {{footer_rows: {self._footer_rows + 1}}}` to the connector."
-            )
-        elif chunk.lacks_line_end and len(records) and (faults[-1] or "").startswith(TOO_FEW):
-            cut_off = CUT_OFF if chunk.data.endswith(records[-1].encode()) else None
-        return Block(
-            self._select(table),
-            lambda positions: records.filter(faults.is_null()).gather(positions),
-            malformed=malformed_records(records, faults),
+        is_all_sound = faults.null_count() == len(faults)
+        self._expect_clean = is_all_sound and table.was_regular
+        cells = self._wanted_of(table.cells)
+        block = Block(
+            cells,
+            texts.gather,
             unmatched=self._unmatched,
-            lines_passed_over=chunk.lines_passed_over + judged.lines_passed_over,
-            cut_off=cut_off,
+            lines_passed_over=chunk.lines_passed_over + table.lines_passed_over,
+            cut_off=CUT_OFF if is_cut_off else None,
+        )
+        if is_all_sound:
+            return block
+        is_sound = faults.is_null()
+        return replace(
+            block,
+            cells=cells.filter(is_sound),
+            raw=texts.filter(is_sound).gather,
+            malformed=malformed_records(texts, faults),
         )
 
-    def _select(self, table: pl.DataFrame) -> pl.DataFrame:
-        columns = [table.to_series(index).alias(name) for name, index in self._columns.items()]
-        return pl.DataFrame(columns, height=table.height)
+    def _wanted_of(self, cells: pl.DataFrame) -> pl.DataFrame:
+        columns = cells.get_columns()
+        return frame_of({name: columns[at] for name, at in self._columns.items()}, cells.height)
 
-    def _ends_with_total(self, data: bytes) -> bool:
-        end = stripped_end(data, len(data), self._dialect.blank.encode())
-        return self._is_total(data[line_start(data, end) : end].decode())
 
-    def _is_total(self, record: str) -> bool:
-        label = next(filter(None, self._dialect.cells(record)), "")
-        return bool(_TOTAL.fullmatch(label))
+def _is_total(cells: Iterable[str | None]) -> bool:
+    labels = (cell.strip() for cell in cells if cell)
+    return bool(_TOTAL.fullmatch(next(filter(None, labels), "")))

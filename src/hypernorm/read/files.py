@@ -1,5 +1,6 @@
 """Tells a file's type and opens the reader for it."""
 
+import re
 from codecs import BOM_UTF8
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
@@ -46,6 +47,7 @@ _BY_START = {
     b"<!doctype": "a web page",
     b"<html": "a web page",
 }
+_OPENS_A_DOCUMENT = re.compile(rb"\s*(?:\[\s*\{|[\[{] *[\r\n])")
 _JSON_HEAD_BYTES = 4 << 20
 
 
@@ -74,6 +76,8 @@ def _type_of(source: Source, start: bytes, wanted: Wanted) -> str:
     for signature, kind in _BY_START.items():
         if start.startswith(signature):
             return kind
+    if by_suffix == "jsonl" and _OPENS_A_DOCUMENT.match(start):
+        return _JSON_DOCUMENT
     if suffix == ".json":
         return "jsonl" if _is_json_lines(source, wanted) else _JSON_DOCUMENT
     return by_suffix or "csv"

@@ -77,14 +77,19 @@ def _pandas_values(values: Any) -> Values:
         except (ImportError, pl.exceptions.PolarsError):
             pass  # PyArrow is absent, or the time zone is a fixed offset.
     return [
-        None if missing else _from_numpy(value)
+        None if missing else _plain_value(value)
         for value, missing in zip(values.tolist(), values.isna().tolist(), strict=True)
     ]
 
 
-def _from_numpy(value: Any) -> object:
+def _plain_value(value: Any) -> object:
+    """Dicts that were made from a pandas frame carry its scalars and its nulls."""
+    if type(value).__name__ in ("NaTType", "NAType"):
+        return None
     if type(value).__module__ != "numpy":
         return value
+    if value.dtype.kind == "f" and value.ndim == 0:  # Widening a float32 would add digits.
+        return float(str(value))
     if value.dtype.kind == "M":  # Nanoseconds would become an integer.
         value = value.astype("datetime64[us]")
     return value.tolist()
@@ -137,7 +142,7 @@ class _DictReader:
             except RepeatedNameError as error:
                 faults[position] = error.in_record()
         columns = {
-            name: object_column([_from_numpy(value) for value in values])
+            name: object_column([_plain_value(value) for value in values])
             for name, values in values_by_name(picked).items()
         }
         if not records:  # No record lacks a column.

@@ -7,7 +7,14 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from hypernorm.read.columns import Column
-from hypernorm.read.json_tokens import ANY_STRING, BARE, STRING, Share, unescaped
+from hypernorm.read.json_tokens import (
+    ANY_STRING,
+    BARE,
+    STRING,
+    Share,
+    unescaped,
+    without_inner_quotes,
+)
 from hypernorm.read.names import Paths, list_routes, routes
 
 _SPACE = "[ \t]*"
@@ -107,9 +114,8 @@ def _by_key(objects: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame]]:
         .drop_nulls()
     )
     texts = members["value"]
-    if texts.str.contains('\\"', literal=True).any():
-        # The same character under another escape, so that a key's second quote is its last.
-        texts = texts.str.replace_many(["\\\\", '\\"'], ["\\\\", "\\u0022"])
+    if objects["value"].str.contains('\\"', literal=True).any():
+        texts = without_inner_quotes(texts)
     halves = texts.str.slice(1).str.splitn('"', 2).struct.rename_fields(["key", "value"])
     members = halves.struct.unnest().with_columns(
         pl.col("value").str.strip_chars_start(": \t"), row=members["row"]
@@ -147,9 +153,14 @@ def _read_lists(lists: pl.DataFrame, paths: Paths, prefix: str, findings: _Findi
 
 
 def _column(texts: pl.Series) -> Column:
-    texts = texts.set(texts.eq_missing("null"), None)
     is_string = texts.str.starts_with('"').fill_null(False)
-    nested = (texts.str.starts_with("{") | texts.str.starts_with("[")).fill_null(False)
+    if is_string.all():
+        return Column(unescaped(texts.str.slice(1).str.head(-1)))
+    texts = texts.set(texts.eq_missing("null"), None)
+    # Numbers, the usual values, sort before both kinds of bracket.
+    nested = (texts >= "[").fill_null(False)
+    if nested.any():
+        nested &= texts.str.starts_with("{") | texts.str.starts_with("[")
     bare = texts.is_not_null() & ~is_string & ~nested
     if len(strings := is_string.arg_true()):
         texts.scatter(strings, unescaped(texts.gather(strings).str.slice(1).str.head(-1)))

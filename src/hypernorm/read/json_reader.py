@@ -14,16 +14,24 @@ from hypernorm.read.json_members import is_valid_object, read_members
 from hypernorm.read.json_shape import Shape, outline_of, shape_of
 from hypernorm.read.json_single import BROKEN, read_singly
 from hypernorm.read.json_tokens import Share
-from hypernorm.read.lines import CUT_OFF, join_lines, malformed_records, positions_of, split_lines
+from hypernorm.read.lines import (
+    BLANK,
+    CUT_OFF,
+    all_but,
+    blank_positions,
+    malformed_records,
+    positions_of,
+    with_line_feeds,
+)
 from hypernorm.read.names import whole_paths
 from hypernorm.read.source import Source
 from hypernorm.records import Block, Wanted
 
 # Fewer lines than this do not repay the fixed cost of a vectorised path.
 FEW_LINES = 200
-_SAMPLE_LINES = 24
+_SAMPLE_LINES = 16
 _MOST_SHAPES = 8
-_BLANK = " \t\r\n\f\v\x1a,;"
+_LEAST_REPEATS = 2
 
 
 class JsonLinesReader:
@@ -36,7 +44,7 @@ class JsonLinesReader:
         self._footer_rows = file_format.footer_rows
 
     def parts(self) -> Iterator[Callable[[], Block]]:
-        chunks = cut_chunks(self._source, blank=_BLANK.encode(), footer_rows=self._footer_rows)
+        chunks = cut_chunks(self._source, blank=BLANK.encode(), footer_rows=self._footer_rows)
         for index, chunk in enumerate(chunks):
             if index == 0 and not chunk.lines_passed_over and not chunk.data:
                 raise self._source.error("cut_off", "is empty. Fetch the file again.")
@@ -45,10 +53,10 @@ class JsonLinesReader:
     def _parse(self, chunk: Chunk) -> Block:
         data = chunk.data + b"\n" if chunk.lacks_line_end else chunk.data
         if b"\r" in data:
-            data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        all_lines = lines = split_lines(self._source.series(data))
-        if not lines.str.starts_with("{").all():
-            lines = lines.filter(lines.str.strip_chars_start(_BLANK) != "")
+            data = with_line_feeds(data)
+        all_lines = lines = self._source.lines(data)
+        if len(blank := blank_positions(lines, BLANK)):
+            lines = lines.filter(all_but(blank, len(lines)))
         shares, faults = self._read(lines, data if len(lines) == len(all_lines) else None)
 
         rows = pl.concat([share.rows for share in shares])
@@ -79,8 +87,8 @@ class JsonLinesReader:
         for shape in self._common_shapes(lines):
             fits = lines.str.contains(shape.pattern)
             if fits.any():
-                fitting = data if data and fits.all() else join_lines(lines.filter(fits))
-                shares.append(shape.read(fitting, rows.filter(fits)))
+                fitting = data if fits.all() else None
+                shares.append(shape.read(lines.filter(fits), fitting, rows.filter(fits)))
                 lines, rows, data = lines.filter(~fits), rows.filter(~fits), None
         if len(lines) > FEW_LINES:
             valid = is_valid_object(lines)
@@ -97,7 +105,9 @@ class JsonLinesReader:
         # An odd step, so that lines which alternate between two shapes show both.
         sample = lines.gather_every(len(lines) // _SAMPLE_LINES | 1)
         counts = Counter(map(outline_of, sample)).most_common(_MOST_SHAPES)
-        shapes = (shape_of(outline, self._paths) for outline, count in counts if count > 1)
+        shapes = (
+            shape_of(outline, self._paths) for outline, count in counts if count >= _LEAST_REPEATS
+        )
         return [shape for shape in shapes if shape]
 
 
@@ -122,7 +132,10 @@ def _merged(shares: Sequence[Share], rows: pl.Series) -> dict[str, Column]:
     for name in dict.fromkeys(name for share in shares for name in share.columns):
         parts = [share.columns.get(name) for share in shares]
         merged[name] = Column(
-            merge([part.values if part else None for part in parts], pl.Series([None], dtype=str)),
+            merge(
+                [part.values if part else None for part in parts],
+                pl.Series([None], dtype=pl.String),
+            ),
             merge_flags([part.bare if part else None for part in parts]),
             merge_flags([part.nested if part else None for part in parts]),
         )

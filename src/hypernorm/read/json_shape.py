@@ -12,7 +12,15 @@ import polars as pl
 
 from hypernorm.read.columns import Column
 from hypernorm.read.json_single import read_line
-from hypernorm.read.json_tokens import ANY_STRING, BARE, STRING_WITHOUT_QUOTES, Share, unescaped
+from hypernorm.read.json_tokens import (
+    ANY_STRING,
+    BARE,
+    STRING,
+    Share,
+    unescaped,
+    without_inner_quotes,
+)
+from hypernorm.read.lines import join_lines
 from hypernorm.read.names import Paths
 from hypernorm.read.objects import is_nested
 
@@ -39,8 +47,12 @@ class Shape:
     nulls: tuple[str, ...]
     unmatched: list[str]
 
-    def read(self, data: bytes, rows: pl.Series) -> Share:
-        """Every line of `data` must match `pattern`."""
+    def read(self, lines: pl.Series, data: bytes | None, rows: pl.Series) -> Share:
+        """Every line must match `pattern`. `data` is their bytes, if those are at hand."""
+        data = data or join_lines(lines)
+        has_escapes = b"\\" in data
+        if has_escapes and lines.str.contains('\\"', literal=True).any():
+            data = join_lines(without_inner_quotes(lines))
         values = (
             pl.scan_csv(
                 data,
@@ -53,9 +65,7 @@ class Shape:
             .select(_value(place).alias(name) for name, place in self.places.items())
             .collect()
         )
-        nulls = pl.repeat(None, len(rows), dtype=pl.String, eager=True)
-        columns = dict.fromkeys(self.nulls, Column(nulls))
-        has_escapes = b"\\" in data
+        columns = {name: Column(lines.clear(len(lines))) for name in self.nulls}
         for name, place in self.places.items():
             cells = values[name]
             if place.margins is None:
@@ -103,7 +113,7 @@ def shape_of(outline: str, paths: Paths) -> Shape | None:
             places[name] = place
     if not places:
         return None
-    tokens = {_STRING: STRING_WITHOUT_QUOTES, _BARE: BARE}
+    tokens = {_STRING: STRING, _BARE: BARE}
     pattern = "".join(tokens.get(part) or pl.escape_regex(part) for part in parts)
     nulls = tuple(name for name in numbered.values if name not in places)
     return Shape(f"^{pattern}$", _quotes(outline) + 1, places, nulls, numbered.unmatched)

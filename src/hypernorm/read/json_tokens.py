@@ -13,7 +13,6 @@ _CODE_POINT = (
     rf"|[dD][89abAB]{_HEX}{{2}}\\u[dD][c-fC-F]{_HEX}{{2}})"
 )
 STRING = rf'"(?:[^"\\\x00-\x1f]|\\(?:["\\/bfnrt]|{_CODE_POINT}))*"'
-STRING_WITHOUT_QUOTES = rf'"(?:[^"\\\x00-\x1f]|\\(?:[\\/bfnrt]|{_CODE_POINT}))*"'
 BARE = r"(?:-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?|true|false|null|NaN|-?Infinity)"
 # For text that is already known to be valid.
 ANY_STRING = r'"(?:[^"\\]|\\.)*"'
@@ -36,3 +35,8 @@ def unescaped(contents: pl.Series) -> pl.Series:
         return contents
     decoded = ('"' + contents.gather(escaped) + '"').str.json_decode(pl.String)
     return contents.clone().scatter(escaped, decoded)
+
+
+def without_inner_quotes(texts: pl.Series) -> pl.Series:
+    """The same JSON, with escaped quotes respelled so that every quote starts or ends a string."""
+    return texts.str.replace_many(["\\\\", '\\"'], ["\\\\", "\\u0022"])

@@ -6,13 +6,29 @@ import polars as pl
 
 from hypernorm.records import MALFORMED
 
+# A line of only these characters is blank. 0x1A ends files from DOS.
+BLANK = " \t\r\n\f\v\x1a,;"
 CUT_OFF = "the last record is incomplete and has no line end. Fetch the file again."
 
 
-def split_lines(text: pl.Series) -> pl.Series:
-    """The lines of one string that ends with a line feed."""
-    lines: pl.Series = text.str.split("\n").item()
-    return lines.head(-1)
+def with_line_feeds(data: bytes) -> bytes:
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
+def may_be_blank(text: pl.Expr, blank: str) -> pl.Expr:
+    # Most blank characters sort before "-", and comparing is far cheaper than trimming.
+    starts = [text.str.starts_with(character) for character in set(blank) if character >= "-"]
+    return pl.any_horizontal(text < "-", *starts)
+
+
+def blank_positions(lines: pl.Series, blank: str) -> pl.Series:
+    """Which lines have only the characters in `blank`."""
+    found = lines.to_frame().select(may_be_blank(pl.first(), blank).arg_true()).to_series()
+    return found.filter(lines.gather(found).str.strip_chars(blank) == "") if len(found) else found
+
+
+def all_but(positions: pl.Series, length: int) -> pl.Series:
+    return pl.repeat(True, length, eager=True).scatter(positions, False)
 
 
 def join_lines(lines: pl.Series, first: bytes = b"") -> bytes:
@@ -22,7 +38,7 @@ def join_lines(lines: pl.Series, first: bytes = b"") -> bytes:
     return buffer.getvalue()
 
 
-def positions_of(series: pl.Series | pl.DataFrame) -> pl.Series:
+def positions_of(series: pl.Series) -> pl.Series:
     return pl.int_range(len(series), dtype=pl.UInt32, eager=True)
 
 

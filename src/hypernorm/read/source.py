@@ -15,6 +15,11 @@ _GZIP = b"\x1f\x8b"
 _SMALL_READ = 1 << 16
 
 
+def starts_like_a_signature(data: bytes) -> bool:
+    """Polars unpacks bytes that start like zlib, gzip or zstd, and drops a byte order mark."""
+    return data.startswith((b"x", b"\x1f", b"(\xb5", codecs.BOM_UTF8))
+
+
 @dataclass(frozen=True)
 class Source:
     path: Path
@@ -41,7 +46,7 @@ class Source:
             ) from None
 
     def utf8(self, size: int) -> Iterator[bytes]:
-        """The text in pieces. UTF-8 is passed on unchecked: `decode` and `series` check it."""
+        """The text in pieces. UTF-8 is passed on unchecked: whatever parses it checks it."""
         if codecs.lookup(self.encoding).name in ("utf-8", "utf-8-sig"):
             return self.content(size)
         return (text.encode() for text in self._decoded(size) if text)
@@ -65,6 +70,18 @@ class Source:
         """All of `data` as one string, checked without holding the GIL."""
         try:
             return pl.Series([data]).cast(pl.String)
+        except pl.exceptions.PolarsError:
+            raise self._locate_bad_bytes() from None
+
+    def lines(self, data: bytes) -> pl.Series:
+        """The lines of `data`, split at LF and CRLF, without their line ends."""
+        if len(data) < _SMALL_READ // 8:  # Starting a query would take longer.
+            lines = self.decode(data).replace("\r\n", "\n").split("\n")
+            return pl.Series(lines if lines[-1] else lines[:-1], dtype=pl.String)
+        if starts_like_a_signature(data):
+            return self.lines(b"\n" + data).slice(1)
+        try:
+            return pl.read_lines(data).to_series()
         except pl.exceptions.PolarsError:
             raise self._locate_bad_bytes() from None
 

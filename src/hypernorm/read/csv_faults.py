@@ -1,0 +1,67 @@
+"""Says what is wrong with records of delimited text."""
+
+import polars as pl
+
+from hypernorm.read.csv_header import Header
+
+TOO_FEW = "too few cells"
+_STRAY_QUOTE = (
+    "a quote opens a cell but does not close at the cell's end. "
+    'Close it, and double any quote inside the cell ("").'
+)
+SWALLOWED = "a quoted cell spans lines that look like records of their own. Remove the stray quote."
+
+
+def faults_of(records: pl.Series, header: Header) -> pl.Series:
+    """A message for each record, or null where its quotes and its width are right."""
+    dialect, width = header.dialect, len(header.names)
+    counts = records.str.count_matches(dialect.separator, literal=True) + 1
+    is_stray = pl.repeat(False, len(records), eager=True)
+    if len(quoted := records.str.contains('"', literal=True).arg_true()):
+        texts = records.gather(quoted)
+        is_stray.scatter(quoted, ~texts.str.contains(dialect.well_quoted))
+        closed = texts + dialect.separator
+        counts.scatter(quoted, closed.str.count_matches(dialect.cell + dialect.mark))
+    empty_end = f'(?:{dialect.mark}{dialect.pad}(?:""{dialect.pad})?)+$'
+    empties = counts.clear(len(counts))
+    if len(long := (counts > width).arg_true()):
+        ends = records.gather(long).str.extract(empty_end, 0)
+        empties.scatter(long, ends.str.count_matches(dialect.separator, literal=True))
+
+    count = pl.col("count")
+    found = f"{{}} where the header has {width}"
+    fault = (
+        pl.when("is_stray")
+        .then(pl.lit(_STRAY_QUOTE))
+        .when(count < width)
+        .then(pl.format(f"{TOO_FEW}: {found}. Look for a lost separator or a line break.", count))
+        .when((count != header.full_width) & (count - pl.col("empties").fill_null(0) > width))
+        .then(pl.format(f"too many cells: {found}. Quote cells that hold the separator.", count))
+    )
+    facts = pl.DataFrame({"is_stray": is_stray, "count": counts, "empties": empties})
+    return facts.select(fault).to_series()
+
+
+def rows_swallowing_records(table: pl.DataFrame, header: Header) -> pl.Series:
+    """The positions of rows that are more likely two stray quotes than one cell of many lines.
+
+    The sign is that the row's first and last lines would each be a whole record. Separators
+    that are all followed by a space are taken for prose.
+    """
+    width, mark = len(header.names), header.dialect.mark
+    suspects = pl.repeat(False, table.height, eager=True)
+    if width == 1:
+        return suspects.arg_true()
+    has_breaks = table.select(pl.all().str.contains(r"[\r\n]").any()).row(0)
+    for index in range(width):
+        if not has_breaks[index]:
+            continue
+        cells = table.to_series(index)
+        tight = cells.str.contains(f"{mark}[^ \r\n]").arg_true()
+        cells = cells.gather(tight)
+        first = cells.str.extract(r"^[^\r\n]*[\r\n]", 0).str.count_matches(mark)
+        last = cells.str.extract(r"[\r\n][^\r\n]*$", 0).str.count_matches(mark)
+        after = width - 1 - index
+        is_whole = first.is_between(after, after + len(header.cells) - width) & (last == index)
+        suspects.scatter(tight.filter(is_whole), True)
+    return suspects.arg_true()

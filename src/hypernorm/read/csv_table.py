@@ -1,0 +1,122 @@
+"""Parses records of delimited text into a table, and proves each row right.
+
+Polars pads short rows, cuts long ones and misreads odd quotes. So records with a quote are
+checked against a pattern before it sees them, and the others by their length afterwards.
+"""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from hypernorm.read.csv_dialect import QUOTED, Dialect
+from hypernorm.read.csv_faults import SWALLOWED, faults_of, rows_swallowing_records
+from hypernorm.read.csv_header import Header
+from hypernorm.read.csv_records import Records, is_plain
+from hypernorm.read.lines import all_but, blank_positions, join_lines
+from hypernorm.read.source import starts_like_a_signature
+
+
+@dataclass(frozen=True)
+class Table:
+    """One row for each record, with or without a fault."""
+
+    cells: pl.DataFrame
+    texts: pl.Series
+    # What is wrong with each record, or null.
+    faults: pl.Series
+    lines_passed_over: int
+    # Whether each line was a record that Polars could read as it stood.
+    was_regular: bool
+
+
+def parse_records(records: Records, header: Header) -> Table:
+    dialect = header.dialect
+    texts = plain = records.texts
+    data, irregular = records.data, records.irregular
+    if dialect.separator == " ":
+        plain, data = _single_spaced(texts), None
+    faults = texts.clear(len(texts))
+    if len(irregular):
+        found = faults_of(plain.gather(irregular), header)
+        faults.scatter(irregular, found)
+        usable = irregular.filter(found.is_null())
+        requoted = _requoted(plain.gather(usable), dialect)
+        plain, data = plain.clone().scatter(irregular, "").scatter(usable, requoted), None
+    cells = _parse_plain(plain, data, header)
+
+    # A padded row claims more separators than its line has, and a cut row fewer bytes.
+    lengths = cells.select(pl.sum_horizontal(pl.all().str.len_bytes()) + (cells.width - 1))
+    is_doubtful = (lengths.to_series() != plain.str.len_bytes()) & ~records.has_quote
+    if is_doubtful.any():
+        doubtful = is_doubtful.arg_true().filter(~is_plain(plain.filter(is_doubtful), header))
+        faults.scatter(doubtful, faults_of(plain.gather(doubtful), header))
+    if records.span_lines:
+        faults.scatter(rows_swallowing_records(cells, header), SWALLOWED)
+
+    passed_over = blank_positions(texts, dialect.blank)
+    if len(repeated := _repeated_headers(cells, texts, header)):
+        passed_over = pl.concat([passed_over, repeated.filter(faults.gather(repeated).is_null())])
+    if len(passed_over):
+        kept = all_but(passed_over, len(texts))
+        cells, texts, faults = cells.filter(kept), texts.filter(kept), faults.filter(kept)
+    is_odd = data is None or records.span_lines or len(passed_over) or is_doubtful.any()
+    return Table(cells, texts, faults, len(records.texts) - len(texts), was_regular=not is_odd)
+
+
+def _parse_plain(texts: pl.Series, data: bytes | None, header: Header) -> pl.DataFrame:
+    """A row for each text, even a blank one. `data` is their bytes, if those are at hand."""
+    separator = header.dialect.separator
+    names = list(header.schema)
+    # Polars takes the table's width from the first line. If that may mislead it, a header leads.
+    has_header = (
+        not data
+        or starts_like_a_signature(data)
+        or not texts[0]
+        or len(header.dialect.cells(texts[0])) != len(names)
+    )
+    if data is None:
+        data = join_lines(texts, f"{separator.join(names)}\n".encode())
+    elif has_header:
+        data = f"{separator.join(names)}\n".encode() + data
+    return pl.read_csv(
+        data,
+        has_header=has_header,
+        separator=separator,
+        schema=header.schema,
+        truncate_ragged_lines=True,
+    )
+
+
+def _repeated_headers(cells: pl.DataFrame, texts: pl.Series, header: Header) -> pl.Series:
+    # In a single column, a value that equals the column's name may well be a record.
+    if len(header.names) == 1:
+        return pl.Series(dtype=pl.UInt32)
+    positions = texts.to_frame().select(header.may_repeat(pl.first()).arg_true()).to_series()
+    for index, name in enumerate(header.names):
+        if positions.is_empty():
+            break
+        found = cells.to_series(index).gather(positions).str.strip_chars(' \t\r\n"\ufeff')
+        positions = positions.filter(found.fill_null("") == name.strip('"'))
+    return positions
+
+
+def _single_spaced(records: pl.Series) -> pl.Series:
+    records = records.str.strip_chars(" ")
+    if records.str.contains('"', literal=True).any():
+        return records.str.replace_all(f"({QUOTED}|[^ ]+)( ?) *", "${1}${2}")
+    return records.str.replace_all("  +", " ")
+
+
+def _requoted(records: pl.Series, dialect: Dialect) -> pl.Series:
+    """Drop the padding around quoted cells, and quote the cells that have an inch mark."""
+    cell = pl.element().str.strip_suffix(dialect.separator)
+    trimmed = cell.str.strip_chars(dialect.padding)
+    plain = (
+        pl.when(trimmed.str.starts_with('"'))
+        .then(trimmed)
+        .when(cell.str.contains('"', literal=True))
+        .then('"' + cell.str.replace_all('"', '""', literal=True) + '"')
+        .otherwise(cell)
+    )
+    cells = (records + dialect.separator).str.extract_all(dialect.cell + dialect.mark)
+    return cells.list.eval(plain).list.join(dialect.separator)
