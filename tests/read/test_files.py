@@ -62,6 +62,7 @@ def test_a_declared_encoding(read, encoding, block):
         ("x.csv", CSV.encode("utf-16-le"), "bad_encoding", "{encoding: utf-16-le}"),
         ("x.jsonl", JSON + b'{"a":"\xe9"}\n', "bad_encoding", "line 2"),
         ("x.csv", b"x" * (5 << 20), "unreadable", "line breaks"),
+        ("x.csv", b"a,b,c" + b"1,2,3" * 20000, "unreadable", "line breaks"),
         ("x.xlsx", b"PK\x03\x04", "unreadable", "Excel"),
         ("x.csv", b"PK\x03\x04", "unreadable", "zip"),
         ("x.xml", b"<a/>", "unreadable", "XML"),

@@ -6,6 +6,7 @@ from hypernorm.read.csv_header import Header
 from hypernorm.read.lines import may_be_blank
 from hypernorm.read.source import starts_like_a_signature
 
+_LONGEST_FIRST_LINE = 1 << 17
 _SAMPLE_BYTES = 1 << 14
 # With more quotes than this in the sample, one pattern for each line is the cheaper proof.
 _MOST_SAMPLE_QUOTES = _SAMPLE_BYTES // 32
@@ -14,6 +15,9 @@ _MOST_SAMPLE_QUOTES = _SAMPLE_BYTES // 32
 def parse_clean(data: bytes, header: Header) -> pl.DataFrame | None:
     """All columns of `data`, or None unless each line is a record with at most simple quotes."""
     if header.dialect.separator == " " or starts_like_a_signature(data):
+        return None
+    # Polars makes a column for each cell of the first line before it looks at the schema.
+    if data.find(b"\n", 0, _LONGEST_FIRST_LINE) < 0:
         return None
     try:
         syntax_bytes = _quotes_and_returns(data, header)

@@ -19,6 +19,7 @@ from hypernorm.records import Wanted
 _SEPARATORS = ",;\t|"
 _HEAD_SIZES = (1 << 16, 4 << 20)
 _MOST_TITLE_LINES = 1000
+_MOST_COLUMNS = 20_000
 # A pattern that counts cells grows with their number.
 _WIDEST_PATTERN = 600
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n|\n|\r)")
@@ -156,6 +157,10 @@ class _Search:
         present = [separator for separator in _SEPARATORS if separator in line]
         if line.count('"') % 2:  # A wrapped cell: the separators may be on a later line.
             present = list(_SEPARATORS)
+        if any(line.count(separator) > _MOST_COLUMNS for separator in present):
+            raise self._source.error(
+                "unreadable", f"has a line of over {_MOST_COLUMNS:,} cells. Check its line breaks."
+            )
         above = len(self._lines[:start].splitlines())
         for separator in self._separator or [NO_SEPARATOR, *(present or " ")]:
             dialect = dialect_of(separator)

@@ -22,6 +22,7 @@ from hypernorm.read.source import Source
 from hypernorm.records import Block, Wanted
 
 _TOTAL = re.compile(r"(?:grand\s*)?totals?\s*:?|sum\s*:?", re.IGNORECASE)
+_LABEL_WITHIN = 4096
 
 
 class CsvReader:
@@ -79,18 +80,18 @@ class CsvReader:
         )
 
     def _parse_carefully(self, chunk: Chunk, data: bytes) -> Block:
-        records = split_records(data, self._source, self._header)
         if chunk.is_last and (unclosed := self._dialect.unclosed_record(data)):
             raise self._source.error(
                 "cut_off",
                 f"a quote never closes in the record {unclosed.decode(errors='replace')!r}. "
                 "Fetch the file again if it was cut short; otherwise remove the stray quote.",
             )
+        records = split_records(data, self._source, self._header)
         table = parse_records(records, self._header)
         texts, faults = table.texts, table.faults
         is_cut_off = False
         if chunk.is_last and len(texts):
-            if _is_total(self._dialect.cells(texts[-1])):
+            if _is_total(self._dialect.cells(texts[-1][:_LABEL_WITHIN])):
                 faults[-1] = (
                     "the last row is a total, not a record. To pass over it, add "
                     f"`format: {{footer_rows: {self._footer_rows + 1}}}` to the connector."

@@ -72,7 +72,8 @@ def _parse_plain(texts: pl.Series, data: bytes | None, header: Header) -> pl.Dat
         not data
         or starts_like_a_signature(data)
         or not texts[0]
-        or len(header.dialect.cells(texts[0])) != len(names)
+        or texts[0].count(separator) != len(names) - 1
+        or '"' in texts[0]
     )
     if data is None:
         data = join_lines(texts, f"{separator.join(names)}\n".encode())
