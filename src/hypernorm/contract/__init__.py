@@ -1,0 +1,1 @@
+"""The contract: loading it, checking it, and resolving it into plans."""

@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH)
+
+.PHONY: demo test bench lock clean
+
+demo: .venv/run.stamp
+	rm -rf demo
+	hypernorm init demo --example > /dev/null
+	cd demo && hypernorm run
+	@printf '\nThe quarantined rows of one file:\n'
+	@cd demo && ! hypernorm normalize feeds/chandra/2025-10.csv --connector chandra > /dev/null
+	@printf '\nA month later, two vendors change their feeds without a word:\n'
+	cp -R demo/later/. demo/feeds
+	cd demo && ! hypernorm run
+	cd demo && hypernorm export canonical --to shipments.csv
+
+test: .venv/dev.stamp
+	ruff check .
+	ruff format --check .
+	mypy
+	lint-imports
+	HYPERNORM_OFFLINE=1 pytest -q -rs -n 2
+
+bench: .venv/dev.stamp
+	HYPERNORM_OFFLINE=1 python benchmarks/run.py $(ONLY)
+
+lock:
+	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file requirements.lock
+
+clean:
+	rm -rf .venv demo dist
+
+.venv/bin/python:
+	$(PYTHON) -m venv .venv
+
+.venv/run.stamp: pyproject.toml requirements.lock | .venv/bin/python
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable .
+	touch $@
+
+.venv/dev.stamp: pyproject.toml requirements.lock | .venv/bin/python
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable '.[dev]'
+	touch $@

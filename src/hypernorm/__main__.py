@@ -1,0 +1,5 @@
+import sys
+
+from hypernorm.cli import main
+
+sys.exit(main())

@@ -1,0 +1,109 @@
+"""Every command and option. This imports nothing heavy, so that --help is instant."""
+
+from argparse import SUPPRESS, Action, ArgumentParser
+from datetime import date
+from pathlib import Path
+from typing import Any, NoReturn
+
+_FILE_TYPES = ".parquet, .csv, .jsonl or .xlsx"
+
+
+class _Version(Action):
+    def __call__(self, parser: ArgumentParser, *_: Any, **__: Any) -> NoReturn:
+        from importlib.metadata import version
+
+        print(f"hypernorm {version('hypernorm')}")
+        parser.exit()
+
+
+class _Commands:
+    def __init__(self, parent: ArgumentParser, *, required: bool = True) -> None:
+        self._commands = parent.add_subparsers(metavar="COMMAND", required=required)
+
+    def plain(self, name: str, handler: str, summary: str) -> ArgumentParser:
+        command = self._commands.add_parser(name, help=summary, description=summary)
+        command.set_defaults(handler=handler)
+        _add_json(command, SUPPRESS)
+        return command
+
+    def add(self, name: str, handler: str, summary: str) -> ArgumentParser:
+        command = self.plain(name, handler, summary)
+        _add_project(command, SUPPRESS)
+        return command
+
+
+def _add_json(command: ArgumentParser, default: object) -> None:
+    command.add_argument("--json", action="store_true", default=default, help="print JSON")
+
+
+def _add_project(command: ArgumentParser, default: object) -> None:
+    command.add_argument("-c", "--contract", default=default, help="default: hypernorm.yaml")
+    command.add_argument("--store", default=default, help="default: .hypernorm beside the contract")
+
+
+def parser() -> ArgumentParser:
+    root = ArgumentParser(
+        prog="hypernorm",
+        description="Turns many vendors' feeds into one exact canonical table.",
+        epilog="To try it: hypernorm init demo --example && cd demo && hypernorm run",
+    )
+    root.add_argument("--version", action=_Version, nargs=0, help="show the version")
+    _add_project(root, None)
+    _add_json(root, False)
+    commands = _Commands(root)
+    for add in (_contract_commands, _data_commands, _decision_commands, _rates_commands):
+        add(commands)
+    return root
+
+
+def _contract_commands(commands: _Commands) -> None:
+    init = commands.plain("init", "contracts:init", "write a project to start from")
+    init.add_argument("folder", nargs="?", default=".", metavar="DIR")
+    init.add_argument("--example", action="store_true", help="with four vendors' feeds")
+    commands.add(
+        "check", "contracts:check", "validate the contract; show fields against connectors"
+    )
+    commands.plain("schema", "contracts:schema", "print the contract's JSON Schema, for editors")
+
+
+def _data_commands(commands: _Commands) -> None:
+    normalize = commands.add(
+        "normalize", "data:normalize", "convert one file, with no store or gates"
+    )
+    normalize.add_argument("file", type=Path, metavar="FILE")
+    normalize.add_argument("--connector", help="needed if the contract has several")
+    normalize.add_argument("--to", type=Path, help=f"{_FILE_TYPES}; default: CSV on stdout")
+    normalize.add_argument("--quarantine", type=Path, help="default: on stderr, with exit 1")
+    run = commands.add("run", "data:run", "take new deliveries, and publish or hold each")
+    run.add_argument("--connector", action="append", help="only this one; can be repeated")
+    export = commands.add("export", "data:export", "write a table to a file")
+    export.add_argument("table", metavar="TABLE", help="canonical, quarantine or ledger")
+    export.add_argument("--to", help=f"{_FILE_TYPES}; default: CSV on stdout")
+    for command in (normalize, export):
+        advice = "in CSV, leave text that a spreadsheet would run as it is"
+        command.add_argument("--verbatim", action="store_true", help=advice)
+
+
+def _decision_commands(commands: _Commands) -> None:
+    for name, summary in {
+        "approve": "publish a held delivery in spite of its findings",
+        "reject": "close a held delivery",
+        "withdraw": "unpublish a delivery, and bring back what it replaced",
+    }.items():
+        command = commands.add(name, f"decisions:{name}", summary)
+        command.add_argument("delivery", metavar="DELIVERY", help="its id, or its file's name")
+        command.add_argument("--reason", help="for the ledger")
+        command.add_argument("--by", help="for the ledger; default: your user name")
+
+
+def _rates_commands(commands: _Commands) -> None:
+    rates = commands.add("rates", "rates:show", "show, update or import exchange rates")
+    rates.set_defaults(pair=[], on=None)
+    actions = _Commands(rates, required=False)
+    show = actions.add("show", "rates:show", "show the rates at hand, or one rate")
+    show.add_argument("pair", nargs="*", metavar="CURRENCY", help="from and to, as in GBP USD")
+    show.add_argument("--on", type=date.fromisoformat, metavar="DAY", help="default: today")
+    update = actions.add("update", "rates:update", "fetch the ECB's newest rates")
+    update.add_argument("--url", help="a mirror of the ECB's files")
+    add = actions.add("import", "rates:add", "add rates from one of the ECB's files")
+    add.add_argument("file", metavar="FILE")

@@ -1,0 +1,91 @@
+"""Commands that move data: normalize, run and export."""
+
+import io
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+
+import polars as pl
+
+from hypernorm.cli.opening import project_of
+from hypernorm.cli.output import print_json, print_lines, show
+from hypernorm.cli.progress import progress_line
+from hypernorm.errors import UsageError
+from hypernorm.phrases import counted
+from hypernorm.report.runs import run_lines
+from hypernorm.store.export import check_target, without_formulas, write_csv, write_table
+
+_BAD_ROWS_SHOWN = 1000
+
+
+def normalize(arguments: Namespace) -> int:
+    targets = [path for path in (arguments.to, arguments.quarantine) if path]
+    for path in targets:
+        check_target(path)
+    if len({path.resolve() for path in (arguments.file, *targets)}) <= len(targets):
+        raise UsageError("FILE, --to and --quarantine must be three different files.")
+    project = project_of(arguments)
+    with (
+        progress_line() as progress,
+        project.normalizing(arguments.file, arguments.connector, progress=progress) as rows,
+    ):
+        accepted, bad = (one.select(pl.len()).collect().item() for one in vars(rows).values())
+        counts = {"rows_read": accepted + bad, "rows_accepted": accepted, "rows_quarantined": bad}
+        if arguments.quarantine:
+            write_table(rows.quarantined, arguments.quarantine, verbatim=arguments.verbatim)
+        elif bad:
+            print_lines(_bad_row_lines(rows.quarantined, bad), sys.stderr)
+        if arguments.to:
+            write_table(rows.accepted, arguments.to, verbatim=arguments.verbatim)
+            line = f"Wrote {counted(accepted, 'row')} to {arguments.to}; {bad:,} quarantined."
+            show(arguments, counts, lambda: [line])
+        else:
+            _print_table(rows.accepted, arguments, counts)
+    return 1 if bad and not arguments.quarantine else 0
+
+
+def run(arguments: Namespace) -> int:
+    with progress_line() as progress:
+        report = project_of(arguments).run(arguments.connector, progress=progress)
+    show(arguments, report, lambda: run_lines(report))
+    return 0 if report.ok else 1
+
+
+def export(arguments: Namespace) -> int:
+    project = project_of(arguments)
+    if arguments.to is None:
+        _print_table(project.scan(arguments.table), arguments, {"table": arguments.table})
+        return 0
+    rows = project.export(arguments.table, arguments.to, verbatim=arguments.verbatim)
+    result = {"table": arguments.table, "to": arguments.to, "rows": rows}
+    show(arguments, result, lambda: [f"Wrote {counted(rows, 'row')} to {arguments.to}."])
+    return 0
+
+
+def _print_table(rows: pl.LazyFrame, arguments: Namespace, about: dict[str, object]) -> None:
+    if arguments.json:
+        listed = rows.collect().write_json()
+        print_json(about | {"rows": json.loads(listed)})
+        return
+    rows = rows if arguments.verbatim else without_formulas(rows)
+    if sys.stdout.isatty():
+        write_csv(rows, buffer := io.BytesIO())
+        print_lines(buffer.getvalue().decode().removesuffix("\n").split("\n"))
+        return
+    try:
+        write_csv(rows, sys.stdout.buffer)
+    except (OSError, pl.exceptions.PolarsError) as error:
+        if "Broken pipe" in str(error):
+            raise SystemExit(141) from None
+        raise
+
+
+def _bad_row_lines(rows: pl.LazyFrame, count: int) -> Iterator[str]:
+    for row in rows.head(_BAD_ROWS_SHOWN).collect().iter_rows(named=True):
+        for reason in row["reasons"]:
+            value = reason["value"] if reason["field"] else row["raw"]
+            what = " ".join(filter(None, (reason["field"], value and f'"{value[:200]}"')))
+            yield f"row {row['_row']}: {reason['code']}: {what}: {reason['message']}"
+    more = f" The first {_BAD_ROWS_SHOWN:,} are shown." if count > _BAD_ROWS_SHOWN else ""
+    yield f"{counted(count, 'row')} quarantined.{more} To save them: --quarantine FILE"

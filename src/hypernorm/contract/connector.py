@@ -1,0 +1,96 @@
+"""A connector: one vendor feed."""
+
+import re
+from datetime import datetime, timedelta
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from hypernorm.contract.rules import Rules
+from hypernorm.contract.section import Scalar, Scalars, Section
+
+Mode = Literal["append", "snapshot", "upsert", "log"]
+
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_REPLACED_BY_FIELD = ("date_formats", "null_values", "value_maps", "unit_declarations")
+
+
+def duration(text: str) -> timedelta:
+    match = re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?([smhdw])", text)
+    if not match:
+        raise ValueError(f'"{text}" is not a length of time. Write it as 30s, 5m, 12h, 90d or 4w')
+    return timedelta(seconds=float(match[1]) * _SECONDS[match[2]])
+
+
+def _valid_duration(text: str) -> str:
+    duration(text)
+    return text
+
+
+def _valid_moment(text: str) -> str:
+    try:
+        datetime.fromisoformat(text)
+    except ValueError:
+        raise ValueError(
+            f'"{text}" is not a date. Write it as 2027-03-01 or 2027-03-01T06:00:00+01:00'
+        ) from None
+    return text
+
+
+Duration = Annotated[Scalar, AfterValidator(_valid_duration)]
+
+
+class Gates(Section):
+    """When a delivery is held."""
+
+    max_quarantined_percent: float | None = Field(
+        None, ge=0, le=100, description="Of a delivery's rows. Default: 5."
+    )
+
+
+class Change(Rules):
+    """Rules that replace the connector's from a record time on, or from a delivery on."""
+
+    start: Annotated[Scalar, AfterValidator(_valid_moment)] | None = Field(None, alias="from")
+    from_delivery: Scalar | None = None
+
+    @model_validator(mode="after")
+    def _starts_once(self) -> Self:
+        if (self.start is None) == (self.from_delivery is None):
+            raise ValueError("a change needs either `from` (a record time) or `from_delivery`")
+        if self.start is not None and "format" in self.model_fields_set:
+            raise ValueError("a format holds for a whole file, so it changes by from_delivery")
+        return self
+
+    def applied_to(self, rules: Rules) -> Rules:
+        """What a change says about a field replaces what was said before; the rest stays."""
+        fed = self.fed_fields
+        update: dict[str, Any] = {
+            key: getattr(self, key) for key in self.model_fields_set & set(Rules.model_fields)
+        }
+        for key in _REPLACED_BY_FIELD:
+            update[key] = getattr(rules, key) | getattr(self, key)
+        for key in ("templates", "constants"):
+            kept = {name: how for name, how in getattr(rules, key).items() if name not in fed}
+            update[key] = kept | getattr(self, key)
+        mappings = {old: name for old, name in rules.field_mappings.items() if name not in fed}
+        update["field_mappings"] = mappings | self.field_mappings
+        return rules.model_copy(update=update)
+
+
+class Connector(Rules):
+    """One vendor feed."""
+
+    source: str | None = Field(None, description="A path or glob, relative to the contract.")
+    mode: Mode | None = Field(None, description="How a delivery relates to earlier ones.")
+    record_key: Scalars = Field((), description="The fields of the vendor's own id for a record.")
+    revised_at: str | None = Field(None, description="The field that orders revisions.")
+    order: Literal["name", "modified"] = Field(
+        "name", description="What tells a newer file from an older one."
+    )
+    quiet_for: Duration = Field("0.5s", description="How long a file must have been unchanged.")
+    keep: Scalars = Field((), description="Columns copied to the output as _raw_<name>.")
+    redact: Scalars = Field((), description="Columns removed before anything is stored.")
+    retain: Duration | None = Field(None, description="How long evidence stays. Default: for ever.")
+    gates: Gates = Field(default_factory=Gates)
+    changes: tuple[Change, ...] = ()

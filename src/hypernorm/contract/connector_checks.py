@@ -1,0 +1,127 @@
+"""What can be wrong with a connector as a whole."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from hypernorm.contract.document import Place
+from hypernorm.contract.field import NUMBERS, TIMES
+from hypernorm.contract.field_checks import Problem
+from hypernorm.contract.measure import Money, measure_of
+from hypernorm.contract.model import Contract
+from hypernorm.contract.plan import FieldPlan, Plan
+from hypernorm.contract.rule_checks import source_unit_problems, written_problems
+from hypernorm.contract.rules import Rules
+from hypernorm.contract.table import kept_column
+from hypernorm.phrases import suggestion
+from hypernorm.units import Catalog
+from hypernorm.units.currencies import find_currency
+
+# A name becomes a folder in the store.
+NAME = r"\w[\w.-]*"
+NAME_RULE = "a name has only letters, digits, _, - and ., and starts with a letter or digit"
+
+
+def connector_problems(
+    contract: Contract, name: str, catalog: Catalog, broken: set[str]
+) -> Iterator[Problem]:
+    """Places are relative to the connector. `broken` fields are reported already."""
+    connector = contract.connectors[name]
+    if not re.fullmatch(NAME, name):
+        yield (), NAME_RULE
+    if not connector.fed_fields:
+        yield (), "fills no field. Add `field_mappings: {vendor's column: canonical field}`"
+    if connector.source and "://" in connector.source:
+        yield ("source",), "must be a path or a glob. Download the files first"
+    plan = Plan(contract, name)
+    rules: Rules = connector
+    reported: set[Problem] = set()
+    for index, written in enumerate((connector, *connector.changes)):
+        place: Place = ("changes", index - 1) if index else ()
+        rules = connector.changes[index - 1].applied_to(rules) if index else rules
+        problems = [*written_problems(contract, written, broken)]
+        problems += _effect_problems(plan, rules, catalog, broken)
+        yield from (((*place, *at), text) for at, text in problems if (at, text) not in reported)
+        reported.update(problems)
+    yield from _mode_problems(plan, broken)
+    yield from _change_problems(plan)
+    kept = [kept_column(column).lower() for column in connector.keep]
+    if len(set(kept)) < len(kept):
+        yield ("keep",), "two of these would get the same name in the output. Keep one"
+
+
+def _effect_problems(
+    plan: Plan, rules: Rules, catalog: Catalog, broken: set[str]
+) -> Iterator[Problem]:
+    fed = rules.fed_fields
+    redacted = {_folded(column) for column in plan.connector.redact}
+    for name, field in plan.contract.canonical_fields.items():
+        if name in broken:
+            continue
+        if name not in fed:
+            if field.required:
+                yield ("field_mappings",), f'nothing fills "{name}", which is required. Map it'
+            continue
+        field_plan = plan.field_plan(name, rules, measure_of(field, catalog, plan.name))
+        yield from source_unit_problems(field_plan)
+        if needs_rates(field_plan) and not broken:
+            yield from _rate_date_problems(plan.contract, field_plan, fed)
+        for column in (*field_plan.columns, *plan.connector.keep):
+            paths = (column.rsplit(".", depth)[0] for depth in range(column.count(".") + 1))
+            if redacted & set(map(_folded, paths)):
+                yield ("redact",), f'"{column}" cannot be both redacted and read'
+
+
+def _folded(column: str) -> str:
+    return re.sub(r"[\s_-]", "", column).casefold()
+
+
+def needs_rates(plan: FieldPlan) -> bool:
+    if not isinstance(plan.measure, Money):
+        return False
+    static = find_currency(plan.declaration.unit or "")
+    is_foreign = static is not None and static.code != plan.measure.currency.code
+    return is_foreign or plan.declaration.from_field is not None
+
+
+def _rate_date_problems(contract: Contract, plan: FieldPlan, fed: set[str]) -> Iterator[Problem]:
+    place = ("unit_declarations", plan.name)
+    has_times = any(field.type in TIMES for field in contract.canonical_fields.values())
+    if plan.rate_date is None and has_times:
+        yield place, f"which date decides the exchange rate? Add `rate_date` to {plan.name}"
+    # Records that name their own currency may all turn out to need no rate.
+    elif plan.rate_date not in fed and plan.declaration.from_field is None:
+        needed = f'"{plan.rate_date}"' if plan.rate_date else "a date or timestamp field"
+        yield place, f"an exchange rate needs a date (`rate_date`). Map a column to {needed}"
+
+
+def _mode_problems(plan: Plan, broken: set[str]) -> Iterator[Problem]:
+    connector, fed = plan.connector, plan.connector.fed_fields
+    named = [("record_key", name) for name in connector.record_key]
+    named += [("revised_at", connector.revised_at)] if connector.revised_at else []
+    for key, name in named:
+        if name not in fed and name not in broken:
+            advice = suggestion(name, sorted(fed))
+            yield (key,), f'"{name}" is not a canonical field that this connector fills. {advice}'
+    revision = plan.contract.canonical_fields.get(connector.revised_at or "")
+    if revision and revision.type not in (*TIMES, *NUMBERS):
+        yield ("revised_at",), "must be a date, a timestamp or a number, so that it has an order"
+    if connector.mode == "upsert" and not connector.record_key:
+        yield ("mode",), "upsert needs `record_key`: the fields that identify a record"
+    if connector.revised_at and connector.mode not in ("upsert", "snapshot"):
+        yield ("revised_at",), "orders revisions, so it needs `mode: upsert` or `mode: snapshot`"
+    if connector.mode == "log":
+        if plan.format.type == "parquet" or plan.format.footer_rows:
+            yield ("mode",), "a log grows line by line, so it is not Parquet and has no footer"
+        if not "\n\n".encode(plan.format.encoding).endswith(b"\n\n"):
+            yield ("mode",), f"a log cannot be in {plan.format.encoding}. Use UTF-8"
+
+
+def _change_problems(plan: Plan) -> Iterator[Problem]:
+    starts = [start for start, _ in plan.timeline if start is not None]
+    if any(later <= earlier for earlier, later in pairwise(starts)):
+        yield ("changes",), "list the changes oldest first, one for each time"
+    time = plan.contract.record_time
+    if starts and any(time not in rules.fed_fields for _, rules in plan.timeline):
+        needed = f'Map a column to "{time}"' if time else "Name that field with `as_of`"
+        yield ("changes",), f"`from` needs each record's time. {needed}, or use from_delivery"

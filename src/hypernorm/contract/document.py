@@ -1,0 +1,143 @@
+"""A contract's YAML as plain data, with the line that each value came from."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
+
+from hypernorm.errors import ContractError, Fault
+
+Place = tuple[str | int, ...]
+
+# Aliases can multiply a small file into billions of values.
+MAX_VALUES = 500_000
+MAX_DEPTH = 30
+
+
+@dataclass
+class Document:
+    """Every scalar stays text, or None, until the model gives it a type."""
+
+    name: str
+    data: dict[str, Any] = field(default_factory=dict)
+    lines: dict[Place, tuple[str, int]] = field(default_factory=dict)
+    faults: list[Fault] = field(default_factory=list)
+
+    def fault(self, place: Place, message: str) -> Fault:
+        """A fault at `place`, or at the nearest parent of it that is written in a file."""
+        parents = (place[:size] for size in range(len(place), 0, -1))
+        written = (self.lines[parent] for parent in parents if parent in self.lines)
+        file, line = next(written, (self.name, None))
+        return Fault(file, line, ".".join(map(str, place)), message.rstrip(".") + _stop(message))
+
+    def copy_lines(self, old: Place, new: Place) -> None:
+        inside = {at: line for at, line in self.lines.items() if at[: len(old)] == old}
+        self.lines |= {(*new, *at[len(old) :]): line for at, line in inside.items()}
+
+
+def _stop(message: str) -> str:
+    return "" if message.endswith("?") else "."
+
+
+def read_document(path: Path) -> Document:
+    """The contract, and the connectors in `connectors/*.yaml` beside it."""
+    document = Document(str(path))
+    document.data = _FileReader(document, path).mapping((), _compose(path))
+    for extra in sorted((path.parent / "connectors").glob("[!.]*.y*ml")):
+        _add_connectors(document, extra)
+    return document
+
+
+def _add_connectors(document: Document, path: Path) -> None:
+    """A file holds one connector, which is named after it, or a `connectors` mapping."""
+    root = _compose(path)
+    reader = _FileReader(document, path)
+    nodes = {key.value: (key, value) for key, value in root.value if isinstance(key.value, str)}
+    if "connectors" in nodes and len(nodes) == 1:
+        found = reader.mapping(("connectors",), nodes["connectors"][1])
+    else:
+        document.lines["connectors", path.stem] = (str(path), 1)
+        found = {path.stem: reader.mapping(("connectors", path.stem), root)}
+    connectors = document.data.setdefault("connectors", {})
+    for name, connector in found.items() if isinstance(connectors, dict) else ():
+        if name in connectors:
+            message = "this connector is defined twice. Remove one, or rename it"
+            document.faults.append(document.fault(("connectors", name), message))
+        connectors[name] = connector
+
+
+def _compose(path: Path) -> MappingNode:
+    line = None
+    try:
+        root = YAML(typ="safe", pure=True).compose(path.read_text(encoding="utf-8-sig"))
+        if isinstance(root, MappingNode):
+            return root
+        problem = "expected a mapping with canonical_fields and connectors."
+    except FileNotFoundError:
+        problem = "no such file. Name the contract with -c, or start one with `hypernorm init`."
+    except OSError as error:
+        problem = f"cannot be read: {error.strerror}."
+    except UnicodeDecodeError:
+        problem = "is not UTF-8 text. Save it as UTF-8."
+    except MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else None
+        problem = (
+            f"not valid YAML: {error.problem}. Indent with spaces, "
+            "and put quotes around text that starts with %, *, @ or {."
+        )
+    except (YAMLError, RecursionError) as error:
+        problem = f"not valid YAML: {error}"
+    raise ContractError([Fault(str(path), line, "", problem)])
+
+
+class _FileReader:
+    def __init__(self, document: Document, path: Path) -> None:
+        self._document = document
+        self._file = str(path)
+        self._values = 0
+
+    def mapping(self, place: Place, node: Node) -> dict[str, Any]:
+        self._count(place, node)
+        if not isinstance(node, MappingNode):
+            self._note(place, node, "expected a mapping here.")
+            return {}
+        merged: dict[str, Any] = {}
+        own: dict[str, Any] = {}
+        merges_first = sorted(node.value, key=lambda pair: not pair[0].tag.endswith(":merge"))
+        for key, value in merges_first:
+            if key.tag.endswith(":merge"):
+                parents = value.value if isinstance(value, SequenceNode) else [value]
+                for parent in reversed(parents):
+                    merged |= self.mapping(place, parent)
+            elif not isinstance(key.value, str):
+                self._note(place, key, "a key must be text. Put it in quotes.")
+            elif key.value in own:
+                self._note((*place, key.value), key, "this key appears twice. Remove one.")
+            else:
+                own[key.value] = self._value((*place, key.value), value, key)
+        # An empty key is as good as none, except where null is what a value maps to.
+        keeps_null = place[-2:-1] == ("value_maps",) or place[-1:] == ("field_mappings",)
+        return {key: v for key, v in (merged | own).items() if v is not None or keeps_null}
+
+    def _value(self, place: Place, node: Node, start: Node) -> Any:
+        self._document.lines[place] = (self._file, start.start_mark.line + 1)
+        if isinstance(node, MappingNode):
+            return self.mapping(place, node)
+        self._count(place, node)
+        if isinstance(node, SequenceNode):
+            return [self._value((*place, n), item, item) for n, item in enumerate(node.value)]
+        is_null_token = "null_values" in place[2:] and node.value
+        return None if str(node.tag).endswith(":null") and not is_null_token else node.value
+
+    def _count(self, place: Place, node: Node) -> None:
+        self._values += 1
+        if self._values > MAX_VALUES or len(place) > MAX_DEPTH:
+            message = f"aliases expand past {MAX_VALUES:,} values or {MAX_DEPTH} levels. Use fewer."
+            raise ContractError([Fault(self._file, node.start_mark.line + 1, "", message)])
+
+    def _note(self, place: Place, node: Node, message: str) -> None:
+        path = ".".join(map(str, place))
+        self._document.faults.append(Fault(self._file, node.start_mark.line + 1, path, message))

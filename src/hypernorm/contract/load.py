@@ -1,0 +1,76 @@
+"""Loads a contract, and reports everything that is wrong with it at once."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hypernorm.contract.connector_checks import NAME, NAME_RULE, connector_problems
+from hypernorm.contract.document import Document, Place, read_document
+from hypernorm.contract.field_checks import Problem, field_problems, not_a_time
+from hypernorm.contract.model import Contract
+from hypernorm.contract.structure import build_contract
+from hypernorm.errors import ContractError
+from hypernorm.units import Catalog, UnitError
+
+
+@dataclass(frozen=True)
+class LoadedContract:
+    """A sound contract, and where it came from."""
+
+    contract: Contract
+    document: Document
+    folder: Path
+
+
+def load_contract(source: Path | Mapping[str, Any]) -> LoadedContract:
+    if isinstance(source, Path):
+        document, folder = read_document(source), source.absolute().parent
+        document.data.setdefault("name", re.sub(r"^\W+|[^\w.-]", "_", source.stem))
+    else:
+        document, folder = Document("contract", {"name": "hypernorm", **_copy(source)}), Path.cwd()
+    contract, removed = build_contract(document)
+    document.faults += [document.fault(*problem) for problem in _problems(contract, removed)]
+    if document.faults:
+        faults = dict.fromkeys(document.faults)
+        raise ContractError(sorted(faults, key=lambda fault: (fault.file, fault.line or 0)))
+    return LoadedContract(contract, document, folder)
+
+
+def _copy(value: Any) -> Any:
+    """Faulty parts are cut out of the data, which must not touch the caller's."""
+    if isinstance(value, Mapping):
+        return {key: _copy(item) for key, item in value.items()}
+    return [_copy(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _problems(contract: Contract, removed: list[Place]) -> Iterator[Problem]:
+    """A part that was removed as faulty is not reported again through what refers to it."""
+    if not re.fullmatch(NAME, contract.name) and ("name",) not in removed:
+        yield ("name",), NAME_RULE
+    broken = {str(at[1]) for at in removed if at[0:1] == ("canonical_fields",) and len(at) > 1}
+    if not contract.canonical_fields and not broken:
+        if ("canonical_fields",) not in removed:
+            yield (), "the contract has no `canonical_fields`. Declare the table's fields"
+        return
+    if contract.as_of is not None and contract.as_of not in broken:
+        yield from ((("as_of",), text) for text in not_a_time(contract, contract.as_of))
+    catalog = Catalog()
+    for name, unit in contract.units.items():
+        try:
+            catalog.define(name, unit.equals, unit.aliases)
+        except UnitError as error:
+            yield ("units", name), str(error)
+    for name in contract.canonical_fields:
+        for place, text in field_problems(contract, name, catalog):
+            broken.add(name)
+            yield from _unless_caused(("canonical_fields", name, *place), text, removed)
+    for name in contract.connectors:
+        for place, text in connector_problems(contract, name, catalog, broken):
+            yield from _unless_caused(("connectors", name, *place), text, removed)
+
+
+def _unless_caused(place: Place, text: str, removed: list[Place]) -> Iterator[Problem]:
+    if not any(gone[: len(place)] == place or place[: len(gone)] == gone for gone in removed):
+        yield place, text

@@ -1,0 +1,250 @@
+"""A plan: everything that decides how one connector's records become canonical rows."""
+
+import hashlib
+import json
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta, timezone
+from functools import cached_property
+from typing import Any, Self
+from zoneinfo import ZoneInfo
+
+from hypernorm.contract.connector import Change, Connector
+from hypernorm.contract.field import CanonicalField
+from hypernorm.contract.file_format import FileFormat
+from hypernorm.contract.measure import Measure, declaration_of, measure_of
+from hypernorm.contract.model import Contract
+from hypernorm.contract.rules import (
+    EVERY_FIELD,
+    NumberStyle,
+    Rules,
+    UnitDeclaration,
+    fixed_offset,
+    template_parts,
+)
+from hypernorm.contract.section import Section
+from hypernorm.units import TOKEN_LIST_VERSION, Catalog
+
+# Raised when a release turns the same bytes and rules into other rows.
+SEMANTICS = 1
+
+
+@dataclass(frozen=True)
+class FieldPlan:
+    """How one canonical field is filled."""
+
+    name: str
+    field: CanonicalField
+    rules: Rules
+    measure: Measure | None
+    declaration: UnitDeclaration
+    rate_date: str | None
+    rate_day_shift: int
+    required: bool
+
+    @property
+    def aliases(self) -> tuple[str, ...]:
+        mappings = self.rules.field_mappings
+        return tuple(column for column, name in mappings.items() if name == self.name)
+
+    @property
+    def template(self) -> list[str]:
+        template = self.rules.templates.get(self.name)
+        return [] if template is None else template_parts(template)
+
+    @property
+    def unit_columns(self) -> tuple[str, ...]:
+        """`from_field` names a column, or else a field that the connector maps."""
+        name, mappings = self.declaration.from_field, self.rules.field_mappings
+        if name is None or name in mappings:
+            return () if name is None else (name,)
+        return tuple(column for column, field in mappings.items() if field == name) or (name,)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (*self.aliases, *self.template[1::2], *self.unit_columns)
+
+    @property
+    def needed_columns(self) -> list[tuple[str, ...]]:
+        """A delivery must have one column of each group."""
+        if self.name in self.rules.optional_fields:
+            return []
+        groups = [self.aliases, *((column,) for column in self.template[1::2])]
+        if self.declaration.unit is None:
+            groups.append(self.unit_columns)
+        return [group for group in groups if group]
+
+    @property
+    def null_tokens(self) -> tuple[str, ...]:
+        tokens = self.rules.null_values
+        return (*tokens.get(EVERY_FIELD, ()), *tokens.get(self.name, ()))
+
+    @property
+    def number_style(self) -> NumberStyle:
+        return self.rules.numbers.fields.get(self.name, self.rules.numbers)
+
+    @property
+    def date_formats(self) -> tuple[str, ...]:
+        return self.rules.date_formats.get(self.name, ())
+
+
+@dataclass(frozen=True)
+class Era:
+    """The rules for the records from `start` up to the next era's."""
+
+    start: datetime | None
+    fields: dict[str, FieldPlan]
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """`reached` names the `from_delivery` changes that apply; None means all of them."""
+
+    contract: Contract
+    name: str
+    reached: Collection[str] | None = None
+
+    @classmethod
+    def from_document(cls, document: dict[str, Any]) -> Self:
+        contract = Contract.model_validate(document["contract"])
+        return cls(contract, next(iter(contract.connectors)))
+
+    @property
+    def connector(self) -> Connector:
+        return self.contract.connectors[self.name]
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        return [
+            change
+            for change in self.connector.changes
+            if self.reached is None or change.from_delivery in (None, *self.reached)
+        ]
+
+    @cached_property
+    def eras(self) -> tuple[Era, ...]:
+        catalog = catalog_of(self.contract)
+        return tuple(
+            Era(start, dict(self._field_plans(rules, catalog))) for start, rules in self.timeline
+        )
+
+    @cached_property
+    def timeline(self) -> list[tuple[datetime | None, Rules]]:
+        dated = [change for change in self.changes if change.start is not None]
+        timeline: list[tuple[datetime | None, Rules]] = []
+        for count in range(len(dated) + 1):
+            rules: Rules = self.connector
+            for change in self.changes:
+                if not any(change is later for later in dated[count:]):
+                    rules = change.applied_to(rules)
+            start = _moment(dated[count - 1].start or "", rules) if count else None
+            timeline.append((start, rules))
+        return timeline
+
+    @property
+    def format(self) -> FileFormat:
+        return self.timeline[0][1].format
+
+    @cached_property
+    def fields(self) -> dict[str, CanonicalField]:
+        """The fields that this connector feeds, in the contract's order."""
+        fed = set().union(*(rules.fed_fields for _, rules in self.timeline))
+        return {name: f for name, f in self.contract.canonical_fields.items() if name in fed}
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        """Every column that is read."""
+        read = (c for era in self.eras for field in era.fields.values() for c in field.columns)
+        return tuple(dict.fromkeys((*read, *self.connector.keep)))
+
+    @cached_property
+    def needed_columns(self) -> tuple[tuple[str, ...], ...]:
+        """Groups of columns. A delivery must have one of each, whatever its records' times."""
+        groups = [(column,) for column in self.connector.keep]
+        for name in self.fields:
+            by_era = [e.fields[name].needed_columns if name in e.fields else [] for e in self.eras]
+            for alike in zip(*by_era, strict=False):
+                groups.append(tuple(dict.fromkeys(column for one in alike for column in one)))
+        return tuple(groups)
+
+    @cached_property
+    def document(self) -> dict[str, Any]:
+        """A contract with only what this plan depends on, from which it can be made again."""
+        dumped = _without_notes(self.contract, leave_out={"name", "gates", "rates", "connectors"})
+        dumped["canonical_fields"] = {name: _without_notes(f) for name, f in self.fields.items()}
+        dumped["rates"] = _without_notes(self.contract.rates, leave_out={"offline"})
+        if self.contract.record_time in self.fields:
+            dumped["as_of"] = self.contract.record_time
+        connector = _without_notes(self.connector, leave_out=_NOT_RULES)
+        if self.changes:
+            connector["changes"] = [_without_notes(change) for change in self.changes]
+        dumped["connectors"] = {self.name: connector}
+        return {"contract": dumped, "semantics": SEMANTICS, "units": TOKEN_LIST_VERSION}
+
+    @cached_property
+    def fingerprint(self) -> str:
+        text = json.dumps(self.document, sort_keys=True)
+        return "p" + hashlib.sha256(text.encode()).hexdigest()[:11]
+
+    def _field_plans(self, rules: Rules, catalog: Catalog) -> Iterator[tuple[str, FieldPlan]]:
+        fed = rules.fed_fields
+        for name, field in self.contract.canonical_fields.items():
+            if name in fed:
+                yield name, self.field_plan(name, rules, measure_of(field, catalog, self.name))
+
+    def field_plan(self, name: str, rules: Rules, measure: Measure | None) -> FieldPlan:
+        field, connector = self.contract.canonical_fields[name], self.connector
+        rate_day = rules.rate_day or field.rate_day or self.contract.rate_day
+        # Without its key and revision, a record cannot be placed among the others.
+        placed_by = (*connector.record_key, connector.revised_at)
+        return FieldPlan(
+            name=name,
+            field=field,
+            rules=rules,
+            measure=measure,
+            declaration=declaration_of(field, rules.unit_declarations.get(name), self.name),
+            rate_date=field.rate_date or self.contract.record_time,
+            rate_day_shift=-1 if rate_day == "previous" else 0,
+            required=field.required or (connector.mode == "upsert" and name in placed_by),
+        )
+
+
+# These say which deliveries are taken and kept, not what their rows are.
+_NOT_RULES = frozenset({"source", "order", "quiet_for", "retain", "gates", "changes"})
+
+
+def catalog_of(contract: Contract) -> Catalog:
+    catalog = Catalog()
+    for name, unit in contract.units.items():
+        catalog.define(name, unit.equals, unit.aliases)
+    return catalog
+
+
+def _moment(text: str, rules: Rules) -> datetime:
+    """A change's start. Without an offset, it is on the vendor's own clock."""
+    moment = datetime.fromisoformat(text)
+    if moment.tzinfo or rules.timezone.zone is None:
+        return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    offset = fixed_offset(rules.timezone.zone)
+    zone = ZoneInfo(rules.timezone.zone) if offset is None else timezone(timedelta(seconds=offset))
+    return moment.replace(tzinfo=zone)
+
+
+def _without_notes(value: Any, leave_out: Collection[str] = ()) -> Any:
+    """Plain data. Defaults are left out, so that a new option changes no fingerprint."""
+    if isinstance(value, Section):
+        dumped = {}
+        for key, info in type(value).model_fields.items():
+            if key in ("description", "owner", *leave_out):
+                continue
+            own = _without_notes(getattr(value, key))
+            # In a change, a default that is written out replaces what went before.
+            replaces = isinstance(value, Change) and key in value.model_fields_set
+            if replaces or own != _without_notes(info.get_default(call_default_factory=True)):
+                dumped[info.alias or key] = own
+        return dumped
+    if isinstance(value, dict):
+        return {key: _without_notes(item) for key, item in value.items()}
+    if isinstance(value, tuple):
+        return [_without_notes(item) for item in value]
+    return value if value is None or isinstance(value, bool | int | float) else str(value)

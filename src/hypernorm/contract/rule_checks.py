@@ -1,0 +1,111 @@
+"""What can be wrong with how a connector spells its data, beyond its structure."""
+
+from collections.abc import Iterator, Mapping
+from itertools import combinations
+
+from hypernorm.contract import layouts
+from hypernorm.contract.field import NUMBERS, TIMES
+from hypernorm.contract.field_checks import Problem
+from hypernorm.contract.measure import Money, Quantity
+from hypernorm.contract.model import Contract
+from hypernorm.contract.plan import FieldPlan
+from hypernorm.contract.rules import EVERY_FIELD, Rules, template_parts
+from hypernorm.contract.values import typed
+from hypernorm.phrases import suggestion
+from hypernorm.units import UnitError
+
+_BY_FIELD = (
+    *("templates", "constants", "date_formats"),
+    *("null_values", "value_maps", "unit_declarations"),
+)
+
+
+def written_problems(contract: Contract, rules: Rules, broken: set[str]) -> Iterator[Problem]:
+    """Faults in a connector or change as it is written. `broken` fields are reported already."""
+    fields = contract.canonical_fields
+    for place, name in _mentions(rules):
+        if name not in fields and name not in broken:
+            advice = suggestion(name, fields)
+            if place[0] == "field_mappings" and place[1] in fields:
+                advice = "The vendor's column comes first, then the canonical field."
+            yield place, f'"{name}" is not a canonical field. {advice}'
+    for name in rules.fed_fields:
+        ways = [key for key in ("templates", "constants") if name in getattr(rules, key)]
+        ways += ["field_mappings"] * (name in rules.field_mappings.values())
+        if len(ways) > 1:
+            yield (ways[0], name), f"{ways[1]} fills this field too. Keep one of them"
+    for name, template in rules.templates.items():
+        parts = template_parts(template)
+        if len(parts) == 1 or set("{}") & set("".join(parts[::2])):
+            yield ("templates", name), 'name each column in braces, as in "{Datum} {Uhrzeit}"'
+    known = {name: field for name, field in fields.items() if name not in broken}
+    for name, formats in rules.date_formats.items():
+        if name in known and known[name].type not in TIMES:
+            yield ("date_formats", name), f"the field is a {known[name].type}, not a date"
+        else:
+            yield from ((("date_formats", name), text) for text in _format_problems(formats))
+    for name, declaration in rules.unit_declarations.items():
+        if name in known and known[name].unit is None:
+            only_scales = declaration.model_fields_set <= {"factor", "description", "owner"}
+            if not (only_scales and known[name].type in NUMBERS):
+                yield ("unit_declarations", name), "the canonical field has no `unit` to convert to"
+    written: list[tuple[tuple[str, ...], str | None]] = [
+        *((("constants", name), value) for name, value in rules.constants.items()),
+        *((("value_maps", n, k), v) for n, m in rules.value_maps.items() for k, v in m.items()),
+    ]
+    for place, value in written:
+        try:
+            if value is not None and place[1] in known:
+                typed(value, known[place[1]].type)
+        except ValueError as error:
+            yield place, str(error)
+
+
+def _mentions(rules: Rules) -> Iterator[tuple[tuple[str, ...], str]]:
+    yield from ((("field_mappings", column), name) for column, name in rules.field_mappings.items())
+    yield from ((("optional_fields",), name) for name in rules.optional_fields)
+    yield from ((("numbers", "fields", name), name) for name in rules.numbers.fields)
+    for key in _BY_FIELD:
+        by_field: Mapping[str, object] = getattr(rules, key)
+        for name in by_field:
+            if (key, name) != ("null_values", EVERY_FIELD):
+                yield (key, name), name
+
+
+def _format_problems(formats: tuple[str, ...]) -> Iterator[str]:
+    for text in formats:
+        try:
+            if text not in layouts.COUNTS:
+                layouts.declared(text)
+        except ValueError as error:
+            yield f'"{text}" is not a date format: {error}'
+            return
+    for first, second in combinations(formats, 2):
+        if sample := layouts.overlap(first, second):
+            yield (
+                f'"{first}" and "{second}" read "{sample}" differently. '
+                "If the vendor switched from one to the other, say when in `changes`"
+            )
+
+
+def source_unit_problems(plan: FieldPlan) -> Iterator[Problem]:
+    """Faults in the unit that a field arrives in, once changes and fx_rate rules are applied."""
+    measure, declaration = plan.measure, plan.declaration
+    place = ("unit_declarations", plan.name)
+    if measure is None:
+        return
+    if declaration.unit is None and declaration.from_field is None:
+        example = f"unit_declarations: {{{plan.name}: <unit>}}"
+        yield place, f"a source's unit is never assumed. Declare the vendor's: {example}"
+    if declaration.minor_units and not isinstance(measure, Money):
+        yield (*place, "minor_units"), "only money has minor units. Use `factor`"
+    if isinstance(measure, Quantity) and declaration.kind not in (None, measure.kind):
+        sent = f"the vendor sends kind {declaration.kind}"
+        yield place, f"{sent}, but the field is {measure.kind}. Map it to a field of its kind"
+    tokens = {("tokens", spelling): unit for spelling, unit in declaration.tokens.items()}
+    for within, token in ({(): declaration.unit} | tokens).items():
+        try:
+            if token is not None:
+                measure.step(token, declaration)
+        except UnitError as error:
+            yield (*place, *within), str(error)

@@ -1,0 +1,154 @@
+"""How a vendor spells its data: the part of a connector that `changes` can replace."""
+
+import re
+from decimal import Decimal
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from hypernorm.contract.field import RateDay
+from hypernorm.contract.file_format import FileFormat
+from hypernorm.contract.section import Scalar, Scalars, Section, shorthand
+from hypernorm.phrases import nearest
+from hypernorm.units import Kind
+
+EVERY_FIELD = "*"
+
+
+def fixed_offset(zone: str) -> int | None:
+    """Seconds east of UTC, or None for a named zone."""
+    if zone.upper() in ("UTC", "GMT", "Z"):
+        return 0
+    match = re.fullmatch(r"([+-])(0\d|1[0-4]):([0-5]\d)", zone)
+    return int(match[1] + "1") * (int(match[2]) * 3600 + int(match[3]) * 60) if match else None
+
+
+def _known_zone(zone: str) -> str:
+    import zoneinfo
+
+    try:
+        if fixed_offset(zone) is None:
+            zoneinfo.ZoneInfo(zone)
+    except (KeyError, ValueError, OSError):
+        close = nearest(zone, zoneinfo.available_timezones()) if "/" in zone else None
+        advice = f'Did you mean "{close}"?' if close else 'Write it as Asia/Kolkata or "+05:30".'
+        raise ValueError(f'"{zone}" is not a time zone. {advice}') from None
+    return zone
+
+
+def _known_offset(offset: str) -> str:
+    if fixed_offset(offset) is None:
+        raise ValueError(f'"{offset}" is not an offset. Write it as "-05:00"')
+    return offset
+
+
+class Timezone(Section):
+    """The zone of times that carry no offset."""
+
+    zone: Annotated[str, AfterValidator(_known_zone)] | None = None
+    override: bool = Field(False, description="Ignore the offsets that values carry.")
+    repeated: Literal["quarantine", "earliest", "latest"] = Field(
+        "quarantine", description="For a clock time that occurs twice in autumn."
+    )
+    skipped: Literal["quarantine", "forward"] = Field(
+        "quarantine", description="For a clock time that does not occur in spring."
+    )
+    abbreviations: dict[str, Annotated[str, AfterValidator(_known_offset)]] = Field(
+        {}, description='Such as {EST: "-05:00"}.'
+    )
+
+    @model_validator(mode="after")
+    def _override_has_a_zone(self) -> Self:
+        if self.override and self.zone is None:
+            raise ValueError("override needs a zone")
+        return self
+
+
+class NumberStyle(Section):
+    """The marks in a vendor's numbers."""
+
+    decimal: Literal[".", ","] | None = None
+    thousands: Literal[".", ",", " ", "'", ""] | None = None
+
+    @model_validator(mode="after")
+    def _marks_differ(self) -> Self:
+        if self.decimal is not None and self.decimal == self.thousands:
+            raise ValueError("decimal and thousands must be different marks")
+        return self
+
+    @property
+    def decimal_mark(self) -> str | None:
+        return self.decimal or {".": ",", ",": "."}.get(self.thousands or "")
+
+
+class Numbers(NumberStyle):
+    """The marks in a vendor's numbers, and the fields that differ."""
+
+    fields: dict[str, NumberStyle] = {}
+
+
+class UnitDeclaration(Section):
+    """The unit or currency that a vendor sends a field in."""
+
+    unit: str | None = Field(None, description="With from_field: for records that name none.")
+    from_field: str | None = Field(None, description="The column with each record's unit.")
+    tokens: dict[Scalar, str] = Field({}, description="The vendor's own spellings of units.")
+    factor: Decimal = Field(Decimal(1), description="Applied first, such as 0.1 for tenths.")
+    minor_units: bool = Field(False, description="Amounts are in cents, or the currency's like.")
+    kind: Kind | None = Field(None, description="Default: the field's.")
+
+    @model_validator(mode="after")
+    def _is_usable(self) -> Self:
+        if not 1e-18 <= abs(self.factor) <= 1e18:
+            raise ValueError("factor must lie between 1e-18 and 1e18, or be their negative")
+        if self.tokens and self.from_field is None:
+            raise ValueError("tokens needs from_field, the column that holds them")
+        return self
+
+
+def _by_field(tokens: Any) -> Any:
+    return tokens if isinstance(tokens, dict) else {EVERY_FIELD: tokens}
+
+
+ZoneOrPolicy = Annotated[
+    Timezone, BeforeValidator(shorthand("zone"), json_schema_input_type=str | Timezone)
+]
+UnitOrDeclaration = Annotated[
+    UnitDeclaration,
+    BeforeValidator(shorthand("unit"), json_schema_input_type=str | UnitDeclaration),
+]
+NullValues = Annotated[
+    dict[str, Scalars],
+    BeforeValidator(_by_field, json_schema_input_type=Scalars | dict[str, Scalars]),
+]
+
+
+class Rules(Section):
+    """How a vendor spells its data."""
+
+    format: FileFormat = Field(default_factory=FileFormat)
+    field_mappings: dict[Scalar, str] = Field({}, description="Vendor's column: canonical field.")
+    templates: dict[str, str] = Field({}, description='Field: "{column} {other column}".')
+    constants: dict[str, Scalar] = {}
+    optional_fields: Scalars = Field((), description="Fields whose columns may be missing.")
+    date_formats: dict[str, Scalars] = Field(
+        {}, description="strptime codes, iso, epoch_s, epoch_ms, epoch_us or excel."
+    )
+    timezone: ZoneOrPolicy = Field(default_factory=Timezone)
+    two_digit_years_from: int = Field(
+        1969, ge=1000, le=9900, description="The first of the 100 years that %y can mean."
+    )
+    numbers: Numbers = Field(default_factory=Numbers)
+    null_values: NullValues = Field({}, description="One list for all fields, or a list a field.")
+    value_maps: dict[str, dict[Scalar, Scalar | None]] = {}
+    unit_declarations: dict[str, UnitOrDeclaration] = {}
+    rate_day: RateDay = None
+
+    @property
+    def fed_fields(self) -> set[str]:
+        return {*self.field_mappings.values(), *self.templates, *self.constants}
+
+
+def template_parts(template: str) -> list[str]:
+    """Plain text at the even positions, and column names at the odd ones."""
+    return re.split(r"\{([^{}]+)\}", template)

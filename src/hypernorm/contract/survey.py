@@ -1,0 +1,78 @@
+"""What `check` shows of a sound contract: fields against connectors, and what deserves a look."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from hypernorm.contract import layouts
+from hypernorm.contract.connector_checks import needs_rates
+from hypernorm.contract.field_checks import Problem
+from hypernorm.contract.load import LoadedContract
+from hypernorm.contract.measure import Money, Quantity
+from hypernorm.contract.model import Contract
+from hypernorm.contract.plan import FieldPlan, Plan
+from hypernorm.errors import Fault
+from hypernorm.phrases import suggestion
+
+
+@dataclass(frozen=True)
+class Feed:
+    """How one connector fills one field under today's rules."""
+
+    source: str
+    unit: str | None
+    # The field's kind, where the connector does not state one and a wrong one would matter.
+    inherited_kind: str | None
+
+
+def feeds_of(plan: Plan) -> dict[str, Feed]:
+    return {name: _feed(field) for name, field in plan.eras[-1].fields.items()}
+
+
+def _feed(plan: FieldPlan) -> Feed:
+    declaration, measure = plan.declaration, plan.measure
+    source = " | ".join(plan.aliases) or plan.rules.templates.get(plan.name)
+    units = [declaration.from_field and f"from {declaration.from_field}", declaration.unit]
+    unit = ", else ".join(filter(None, units))
+    if declaration.factor != 1:
+        unit = f"{declaration.factor} {unit}".strip()
+    if declaration.minor_units:
+        unit += ", minor units"
+    kind = measure.kind if isinstance(measure, Quantity) and declaration.kind is None else None
+    return Feed(source or f"= {plan.rules.constants[plan.name]}", unit or None, kind)
+
+
+def warnings_of(loaded: LoadedContract) -> list[Fault]:
+    return [loaded.document.fault(*problem) for problem in _warnings(loaded.contract)]
+
+
+def _warnings(contract: Contract) -> Iterator[Problem]:
+    if not contract.connectors:
+        yield (), "the contract has no connectors yet"
+    for name, field in contract.canonical_fields.items():
+        for index, rule in enumerate(field.conversion_rules):
+            for unknown in sorted(set(rule.applies_to or ()) - set(contract.connectors)):
+                place = ("canonical_fields", name, "conversion_rules", index, "applies_to")
+                advice = suggestion(unknown, contract.connectors)
+                yield place, f'"{unknown}" is not a connector, so the rule is unused. {advice}'
+    for name in contract.connectors:
+        fields = Plan(contract, name).eras[-1].fields
+        for plan in fields.values():
+            for key, text in _field_warnings(plan, fields):
+                yield ("connectors", name, key, plan.name), text
+
+
+def _field_warnings(plan: FieldPlan, fields: dict[str, FieldPlan]) -> Iterator[tuple[str, str]]:
+    declaration = plan.declaration
+    if declaration.unit and declaration.from_field:
+        wins = f'the record\'s own "{declaration.from_field}" wins'
+        yield "unit_declarations", f"{wins}, and {declaration.unit} serves where that is empty"
+    if isinstance(plan.measure, Money) and plan.field.type == "float":
+        yield "unit_declarations", "money in a float can be a cent off. Use `type: decimal`"
+    if needs_rates(plan) and plan.rate_date not in fields:
+        yield "unit_declarations", "records have no date, so other currencies will get no_rate"
+    if plan.field.type == "timestamp" and plan.rules.timezone.zone is None:
+        for text in plan.date_formats:
+            is_count = text in layouts.COUNTS
+            patterns = "" if is_count else layouts.declared(text)[0].pattern.lower()
+            if "(?p<z>" not in patterns and not text.startswith("epoch"):
+                yield "date_formats", f'"{text}" has no offset. Add the connector\'s `timezone`'

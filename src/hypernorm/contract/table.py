@@ -1,0 +1,47 @@
+"""The columns of a contract's canonical table, and what each means."""
+
+import re
+from dataclasses import dataclass
+
+from hypernorm.contract.field import FieldType
+from hypernorm.contract.measure import Quantity, measure_of
+from hypernorm.contract.model import Contract
+from hypernorm.units import Catalog
+
+
+@dataclass(frozen=True)
+class Column:
+    """Two deliveries may share a column only if all of this is the same."""
+
+    name: str
+    type: FieldType
+    places: int = 0
+    unit: str | None = None
+    kind: str | None = None
+    reference: str | None = None
+    direction: str | None = None
+
+
+def kept_column(column: str) -> str:
+    return "_raw_" + re.sub(r"[\s,;{}()=]", "_", column)
+
+
+def columns_of(contract: Contract, catalog: Catalog) -> list[Column]:
+    """The canonical fields, then the kept columns of all connectors."""
+    columns = []
+    for name, field in contract.canonical_fields.items():
+        measure = measure_of(field, catalog, None)
+        unit = measure.name if measure else None
+        kind = measure.kind if isinstance(measure, Quantity) else field.kind
+        if isinstance(measure, Quantity) and contract.units:
+            unit = _with_definitions(measure, contract)
+        about = (field.reference, field.direction)
+        columns.append(Column(name, field.type, field.scale, unit, kind, *about))
+    kept = (kept_column(column) for one in contract.connectors.values() for column in one.keep)
+    return columns + [Column(name, "string") for name in dict.fromkeys(kept)]
+
+
+def _with_definitions(quantity: Quantity, contract: Contract) -> str:
+    """A unit of the user's own can change its size and keep its name."""
+    is_own = not contract.units.keys().isdisjoint(re.split(r"[/*]", quantity.name))
+    return f"{quantity.name} ({quantity.unit.scale} SI)" if is_own else quantity.name

@@ -1,0 +1,38 @@
+"""Values that the contract itself writes: bounds, allowed values and sentinels."""
+
+import re
+from datetime import UTC, date, datetime
+from decimal import Decimal
+
+from hypernorm.contract.field import NUMBERS, FieldType
+
+Value = str | bool | Decimal | date | datetime
+
+TRUE_WORDS = ("true", "yes", "y", "1")
+FALSE_WORDS = ("false", "no", "n", "0")
+
+
+def as_number(text: str) -> Decimal | None:
+    is_number = re.fullmatch(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?", text, re.ASCII)
+    return Decimal(text) if is_number else None
+
+
+def typed(text: str, field_type: FieldType) -> Value:
+    """A ValueError says how a value of that type is written."""
+    if field_type == "string":
+        return text.strip()
+    if field_type in NUMBERS:
+        if (number := as_number(text)) is None:
+            raise ValueError(f'"{text}" is not a number. Write it as 1234.5')
+        return number
+    if field_type == "boolean":
+        if text.lower() not in (*TRUE_WORDS, *FALSE_WORDS):
+            raise ValueError(f'"{text}" is not a boolean. Write true or false')
+        return text.lower() in TRUE_WORDS
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        raise ValueError(f'"{text}" is not a date. Write it as 2027-03-01') from None
+    if field_type == "date":
+        return moment.date()
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -1,0 +1,1 @@
+"""Stage 4: counts what a delivery holds, and decides whether it looks sound."""

@@ -1,0 +1,42 @@
+"""The checks that need nothing but the delivery itself."""
+
+from collections.abc import Iterator
+
+from hypernorm.findings import Finding
+from hypernorm.monitor.tally import Tally
+from hypernorm.phrases import counted
+
+_CAUSES_SHOWN = 3
+
+
+def gate_findings(tally: Tally, max_quarantined_percent: float) -> Iterator[Finding]:
+    if tally.cut_off:
+        message = f"The delivery looks cut off: {tally.cut_off.rstrip('.')}."
+        yield Finding("cut_off", message, holds=True)
+    bad = tally.rows_quarantined - tally.rows_waiting
+    if bad * 100 > tally.rows_read * max_quarantined_percent:
+        causes = sorted(tally.causes, key=lambda cause: -tally.causes[cause].rows)
+        shown = " ".join(describe_cause(tally, *cause) for cause in causes[:_CAUSES_SHOWN])
+        message = (
+            f"{bad:,} of {counted(tally.rows_read, 'row')} ({bad / tally.rows_read:.1%}) would be "
+            f"quarantined. The limit is {max_quarantined_percent:g}% "
+            f"(gates.max_quarantined_percent). {shown}"
+        )
+        yield Finding("too_many_quarantined", message, causes[0][0], holds=True)
+    if tally.rows_waiting:
+        yield waiting_finding(tally.rows_waiting)
+
+
+def waiting_finding(rows: int) -> Finding:
+    message = (
+        f"{counted(rows, 'row is', 'rows are')} waiting in quarantine for an exchange rate. "
+        "A later run publishes them once the rate is known."
+    )
+    return Finding("waiting_for_rates", message)
+
+
+def describe_cause(tally: Tally, field: str | None, code: str) -> str:
+    cause = tally.causes[field, code]
+    where = f" in {field}" if field else ""
+    value = "" if cause.value is None else f' ("{cause.value[:60]}")'
+    return f"{cause.rows:,} {code}{where}, as in row {cause.row}{value}: {cause.message}"

@@ -1,0 +1,161 @@
+"""Applies a conversion to a plain number: in floats, or exactly with one rounding."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from functools import partial
+
+import polars as pl
+
+from hypernorm.normalize.exchange import Exchange
+from hypernorm.normalize.steps import Steps
+
+Term = int | pl.Expr
+
+# Leaves room below 2**127 for the doubling that rounding needs.
+_LARGEST = 1e37
+_USUAL_PLACES = 12
+
+
+@dataclass(frozen=True)
+class Conversion:
+    """(value * times + plus) / over * rate_times / rate_over, all whole numbers."""
+
+    times: Term = 1
+    plus: Term = 0
+    over: Term = 1
+    rate_times: Term = 1
+    rate_over: Term = 1
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        return self.times, self.plus, self.over, self.rate_times, self.rate_over
+
+    @property
+    def is_identity(self) -> bool:
+        return all(map(_is, self.terms, (1, 0, 1, 1, 1)))
+
+    def fraction(self, dtype: pl.DataType, digits: pl.Expr, ten: Term, tail: Term) -> list[pl.Expr]:
+        """The numerator for the value digits / ten, and its denominator with `tail` for ten."""
+
+        def product(first: Term, *others: Term) -> pl.Expr:
+            result = _as(first, dtype)
+            for other in others:
+                result = result if _is(other, 1) else result * _as(other, dtype)
+            return result
+
+        above = product(digits, self.times, self.rate_times)
+        if not _is(self.plus, 0):
+            above += product(self.plus, ten, self.rate_times)
+        return [above, product(self.over, self.rate_over, tail)]
+
+
+def _is(term: Term, number: int) -> bool:
+    return isinstance(term, int) and term == number
+
+
+def _as(term: Term, dtype: pl.DataType) -> pl.Expr:
+    if isinstance(term, int):
+        return pl.lit(float(term) if dtype == pl.Float64 else term, dtype)
+    return term.cast(dtype)
+
+
+def in_floats(value: pl.Expr, conversion: Conversion) -> pl.Expr:
+    if conversion.is_identity:
+        return value
+    above, below = conversion.fraction(pl.Float64(), value, 1, 1)
+    if _is(conversion.plus, 0):
+        return above / below
+    # Subtracting an offset leaves binary noise near 1e-14: 310.35 K would be 37.200000000000045.
+    has_noise = (_as(conversion.plus, pl.Float64()) != 0) & ((above / below).abs() < 1e4)
+    return pl.when(has_noise).then((above / below).round(12)).otherwise(above / below)
+
+
+def as_decimal(steps: Steps, plain: pl.Expr, conversion: Conversion, places: int) -> pl.Expr:
+    """Rounded once, half to even. Null where `plain` is no number, or the result is too large."""
+    dtype = pl.Decimal(38, places)
+    if conversion.is_identity:
+        return plain.cast(dtype, strict=False)
+    units = _in_last_places(steps, plain, conversion, places, rounded=True)
+    last_place = pl.lit(Decimal(1).scaleb(-places), dtype)
+    return units.cast(pl.Decimal(38, 0), strict=False) * last_place
+
+
+def as_integer(steps: Steps, plain: pl.Expr, conversion: Conversion) -> pl.Expr:
+    """Null where the result is not a whole number of 64 bits."""
+    if conversion.is_identity and not steps.careful:
+        return plain.str.strip_suffix(".0").cast(pl.Int64, strict=False)
+    return _in_last_places(steps, plain, conversion, 0, rounded=False).cast(pl.Int64, strict=False)
+
+
+def _in_last_places(
+    steps: Steps, plain: pl.Expr, conversion: Conversion, places: int, *, rounded: bool
+) -> pl.Expr:
+    split = _any_digits if steps.careful else _usual_digits
+    digits, ten, tail = split(steps, plain, places)
+    # Integers wrap around in silence, so the sizes are tried in floats first.
+    sizes = conversion.fraction(pl.Float64(), digits, ten, tail)
+    fits = (sizes[0].abs() < _LARGEST) & (sizes[1] < _LARGEST)
+    above, below = map(steps.let, conversion.fraction(pl.Int128(), digits, ten, tail))
+    below = steps.let(pl.when(fits).then(below))
+    floor = steps.let(above // below)
+    twice_rest = (above - floor * below) * 2
+    if rounded:
+        result = floor + (twice_rest + (floor & 1) > below).cast(pl.Int128)
+    else:
+        result = pl.when(twice_rest == 0).then(floor)
+    if not steps.careful:
+        return result
+    is_number = plain.cast(pl.Float64, strict=False).is_finite()
+    terms = [_as(term, pl.Int128()) for term in conversion.terms]
+    inputs = [pl.when(below.is_null() & is_number).then(plain), *terms]
+    [wide] = steps.call(partial(_past_128_bits, places, rounded), inputs, ["result"])
+    return pl.coalesce(result, wide)
+
+
+def _usual_digits(steps: Steps, plain: pl.Expr, places: int) -> tuple[pl.Expr, Term, Term]:
+    """The number times a power of ten, that power, and that power less `places`."""
+    scale = max(places, _USUAL_PLACES)
+    digits = steps.let(plain.cast(pl.Decimal(38, scale), strict=False).to_physical())
+    # The cast rounds. Short text loses no digit by that, unless an exponent makes it tiny.
+    is_tiny = digits.abs() < 10 ** (scale - 2)
+    has_exponent = pl.when(is_tiny).then(plain.str.contains("[eE]")).otherwise(False)
+    is_whole = (plain.str.len_bytes() <= scale + 1) & ~has_exponent
+    return steps.let(pl.when(is_whole).then(digits)), 10**scale, 10 ** (scale - places)
+
+
+def _any_digits(steps: Steps, plain: pl.Expr, places: int) -> tuple[pl.Expr, Term, Term]:
+    pattern = r"^(?P<whole>[-+]?[0-9]*)(?:\.(?P<part>[0-9]*))?(?:[eE](?P<power>[-+]?[0-9]+))?$"
+    is_number = plain.cast(pl.Float64, strict=False).is_not_null()
+    found = steps.let(pl.when(is_number).then(plain).str.extract_groups(pattern)).struct.field
+    part = found("part").fill_null("")
+    power = found("power").fill_null("0").cast(pl.Int16, strict=False)
+    decimals = steps.let(part.str.len_bytes().cast(pl.Int64) - power)
+    scale = steps.let(decimals.clip(lower_bound=places))
+    padded = (found("whole") + part + _zeros(scale - decimals)).cast(pl.Int128, strict=False)
+    ten, tail = (steps.let(("1" + _zeros(n)).cast(pl.Int128)) for n in (scale, scale - places))
+    return steps.let(padded), ten, tail
+
+
+def _zeros(count: pl.Expr) -> pl.Expr:
+    return pl.when(count <= 37).then(pl.lit("0" * 37).str.slice(0, count.cast(pl.UInt64)))
+
+
+def _past_128_bits(
+    places: int, rounded: bool, inputs: Sequence[pl.Series], _: Exchange
+) -> pl.DataFrame:
+    """The rare numbers with so many digits that only Python's integers hold the product."""
+    frame = pl.DataFrame({str(index): column for index, column in enumerate(inputs)})
+    results: dict[int, int] = {}
+    for at, text, times, plus, over, rate_times, rate_over in (
+        frame.with_row_index().drop_nulls().iter_rows()
+    ):
+        if len(text) < 1000 and abs((number := Decimal(text)).adjusted()) < 1000:
+            exact = (Fraction(number) * times + plus) * rate_times * 10**places / over / rate_over
+            if abs(exact) < _LARGEST and (rounded or exact.denominator == 1):
+                results[at] = round(exact)
+    result = pl.repeat(None, len(frame), dtype=pl.Int128, eager=True).alias("result")
+    if results:
+        result.scatter(list(results), pl.Series(list(results.values()), dtype=pl.Int128))
+    return result.to_frame()

@@ -1,0 +1,128 @@
+"""Finds each row's conversion: from its unit, or from its currency and date."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from fractions import Fraction
+
+import polars as pl
+
+from hypernorm.contract.measure import Measure, Money, Step
+from hypernorm.contract.plan import FieldPlan
+from hypernorm.normalize.arithmetic import Conversion
+from hypernorm.normalize.cells import Columns, first_text
+from hypernorm.normalize.exchange import Exchange, currency_number
+from hypernorm.normalize.steps import Steps
+from hypernorm.units import Affine, UnitError
+
+# A record further ahead than this is more likely misdated than waiting for its rate.
+_LONGEST_WAIT = timedelta(days=31)
+_STEP = {
+    **dict.fromkeys(("times", "plus", "over"), pl.Int128()),
+    "currency": pl.Int32(),
+    **dict.fromkeys(("code", "message"), pl.String()),
+}
+
+
+@dataclass(frozen=True)
+class RateDate:
+    """The value of the field that dates a rate, and whether it is already found faulty."""
+
+    day: pl.Expr
+    faulty: pl.Expr
+
+
+class SourceUnit:
+    """The unit that one field arrives in."""
+
+    def __init__(self, steps: Steps, plan: FieldPlan, columns: Columns) -> None:
+        self._steps = steps
+        self._plan = plan
+        self._token = None
+        if plan.unit_columns:
+            nulls = [token for token in plan.null_tokens if token not in plan.declaration.tokens]
+            self._token = first_text(steps, plan.unit_columns, columns, nulls).text
+
+    def agrees_with(self, label: pl.Expr) -> pl.Expr:
+        """Whether a sign or unit beside the number names this unit."""
+        measure = self._plan.measure
+        if measure is None:
+            return pl.lit(False)
+
+        def agrees(pair: str | None) -> tuple[bool]:
+            written, _, token = (pair or "").partition("\0")
+            unit = self._declared(token or None)
+            declaration = self._plan.declaration
+            # "$12" is dollars, which a column of cents or of thousands cannot hold.
+            is_whole_unit = declaration.factor == 1 and not declaration.minor_units
+            written = declaration.tokens.get(written, written)
+            return (is_whole_unit and unit is not None and measure.agrees(written, unit),)
+
+        pair = label if self._token is None else label + "\0" + self._token.fill_null("")
+        return self._steps.lookup(pair, agrees, {"agrees": pl.Boolean()})[0]
+
+    def conversion(self, present: pl.Expr, rate_date: RateDate | None) -> Conversion:
+        """Also adds the faults of rows that have a value, but no conversion."""
+        plan, measure = self._plan, self._plan.measure
+        if measure is None:
+            return Conversion(*Step(Affine(Fraction(plan.declaration.factor))).terms)
+        if self._token is None:
+            step = measure.step(plan.declaration.unit or "", plan.declaration)
+            conversion, shown = Conversion(*step.terms), pl.lit(plan.declaration.unit)
+            if not isinstance(measure, Money) or step.currency == measure.currency.code:
+                return conversion
+            currency = pl.lit(currency_number(step.currency or ""), pl.Int32)
+        else:
+            times, plus, over, currency, code, message = self._steps.lookup(
+                self._token, lambda token: self._step_row(measure, token), _STEP
+            )
+            shown = self._token
+            self._steps.fault(plan.name, code, present & code.is_not_null(), shown, message)
+            conversion = Conversion(times, 0 if isinstance(measure, Money) else plus, over)
+            if not isinstance(measure, Money):
+                return conversion
+        rate_date = rate_date or RateDate(pl.lit(None, pl.Date), pl.lit(False))
+        times, over = self._rate(measure, pl.when(present).then(currency), shown, rate_date)
+        return replace(conversion, rate_times=times, rate_over=over)
+
+    def _declared(self, token: str | None) -> str | None:
+        declaration = self._plan.declaration
+        return declaration.unit if token is None else declaration.tokens.get(token, token)
+
+    def _step_row(self, measure: Measure, token: str | None) -> tuple[object, ...]:
+        declaration = self._plan.declaration
+        unit = self._declared(token)
+        if unit is None:
+            what = "currency" if isinstance(measure, Money) else "unit"
+            message = f'The record names no {what} in "{declaration.from_field}".'
+            return None, None, None, None, f"unknown_{what}", message
+        try:
+            step = measure.step(unit, declaration)
+        except UnitError as error:
+            advice = " A vendor's own spelling goes under `tokens` in unit_declarations."
+            return None, None, None, None, error.code, f"{error}{advice}"
+        return *step.terms, step.currency and currency_number(step.currency), None, None
+
+    def _rate(
+        self, money: Money, currency: pl.Expr, shown: pl.Expr, rate_date: RateDate
+    ) -> tuple[pl.Expr, pl.Expr]:
+        steps, target = self._steps, money.currency.code
+        foreign = steps.let(pl.when(currency != currency_number(target)).then(currency))
+        day = steps.let((rate_date.day.to_physical() + self._plan.rate_day_shift).cast(pl.Date))
+        wanted = ["numerator", "denominator", *(["problem", "due"] if steps.careful else [])]
+
+        def find(inputs: Sequence[pl.Series], exchange: Exchange) -> pl.DataFrame:
+            rates = exchange.rates(target, inputs[0], inputs[1], wanted)
+            if not steps.careful:
+                return rates
+            is_near = inputs[1] <= datetime.now(UTC).date() + _LONGEST_WAIT
+            return rates.with_columns(pl.col("due") & is_near)
+
+        times, over, *why = steps.call(find, [foreign, day], wanted)
+        problem, due = why or (pl.lit(""), pl.lit(False))
+        message = pl.format("No rate to {} for {}. {}", pl.lit(target), day, problem)
+        undated = "The record has no date, and an exchange rate needs one."
+        missing = foreign.is_not_null() & times.is_null() & ~rate_date.faulty
+        steps.fault(self._plan.name, "no_rate", missing, shown, message.fill_null(undated), due)
+        one = pl.when(foreign.is_null()).then(pl.lit(1, pl.Int128))
+        return steps.let(pl.coalesce(one, times)), steps.let(pl.coalesce(one, over))

@@ -1,0 +1,133 @@
+"""Runs a plan over blocks, and splits each into accepted and quarantined rows."""
+
+from dataclasses import dataclass
+from threading import Lock
+
+import polars as pl
+
+from hypernorm.contract.field import NUMBERS, TIMES
+from hypernorm.contract.plan import Plan
+from hypernorm.normalize.cells import Columns, cell_of, frame_of
+from hypernorm.normalize.eras import claims_of, unplaced_faults
+from hypernorm.normalize.exchange import Exchange
+from hypernorm.normalize.program import FAULTS, Outcome, Program
+from hypernorm.normalize.spelling import Evidence, Spelling
+from hypernorm.normalize.split import Split, split_block
+from hypernorm.normalize.steps import Steps
+from hypernorm.records import Block
+
+
+@dataclass(frozen=True)
+class _Job:
+    """A block's columns, and what it is converted with."""
+
+    columns: Columns
+    spelling: Spelling
+    exchange: Exchange
+
+
+class Converter:
+    """Compiles a plan once for each shape of block. Threads may share it."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self._programs: dict[object, Program] = {}
+        self._texts: dict[object, tuple[Steps, dict[str, pl.Expr]]] = {}
+        self._lock = Lock()
+        self._time = plan.contract.record_time or ""
+        # For each era, the fields whose spelling is left to the delivery.
+        self._undeclared = [
+            [
+                one
+                for one in era.fields.values()
+                if (one.field.type in NUMBERS and one.number_style.decimal_mark is None)
+                or (one.field.type in TIMES and not one.date_formats)
+            ]
+            for era in plan.eras
+        ]
+
+    def leaves_open(self, kinds: tuple[str, ...]) -> bool:
+        """Whether a field of these types has no declared spelling."""
+        return any(one.field.type in kinds for era in self._undeclared for one in era)
+
+    def convert(self, block: Block, spelling: Spelling, exchange: Exchange) -> Split:
+        cells, columns = frame_of(block, self.plan.columns)
+        job = _Job(columns, spelling, exchange)
+        parts, faults, eras = {0: cells}, [], None
+        if len(self.plan.eras) > 1:
+            times = self._times(cells, job)
+            claims = claims_of(self.plan.eras, self._time, times)
+            claimed = _count(claims)
+            parts = {era: cells.filter(claim & (claimed == 1)) for era, claim in enumerate(claims)}
+            faults.append(unplaced_faults(self._time, times, claimed))
+            eras = pl.concat(
+                part.select(_position="position", era=pl.lit(era)) for era, part in parts.items()
+            )
+        accepted, rejected = [], []
+        for era, part in parts.items():
+            quick = self._program(era, job, careful=False).run(part, exchange)
+            accepted.append(quick.values.filter(~quick.faulty))
+            if quick.faulty.any():
+                rest = part.filter(quick.faulty)
+                careful = self._program(era, job, careful=True).run(rest, exchange)
+                accepted.append(careful.values.filter(~careful.faulty))
+                rejected.append(careful.values.filter(careful.faulty))
+                faults.append(careful.faults)
+        all_faults = pl.concat([FAULTS.to_frame(), *faults])
+        return split_block(block, accepted, rejected, all_faults, self.plan, eras)
+
+    def survey(
+        self, block: Block, rows: int | None, known: Spelling, exchange: Exchange, into: Evidence
+    ) -> None:
+        """Adds what the block's first `rows` records show of the undeclared spelling."""
+        cells, columns = frame_of(block, self.plan.columns)
+        cells = cells if rows is None else cells.head(rows)
+        parts = [cells]
+        if len(self.plan.eras) > 1:
+            times = self._times(cells, _Job(columns, known, exchange))
+            claims = claims_of(self.plan.eras, self._time, times)
+            parts = [cells.filter(claim | (_count(claims) == 0)) for claim in claims]
+        for era, part in enumerate(parts):
+            steps, texts = self._undeclared_texts(era, columns)
+            for text in steps.run(part, exchange).select(**texts):
+                self.add_evidence(text.name, text, into)
+
+    def add_evidence(self, name: str, text: pl.Series, into: Evidence) -> None:
+        if any(one.name == name for era in self._undeclared for one in era):
+            is_number = self.plan.fields[name].type in NUMBERS
+            (into.add_numbers if is_number else into.add_dates)(name, text)
+
+    def _undeclared_texts(self, era: int, columns: Columns) -> tuple[Steps, dict[str, pl.Expr]]:
+        key = (era, *columns.items())
+        with self._lock:
+            if key not in self._texts:
+                steps, texts = Steps(careful=True), dict[str, pl.Expr]()
+                for plan in self._undeclared[era]:
+                    cell = cell_of(steps, plan, columns)
+                    if not cell.typed:
+                        is_bare = pl.lit(False) if cell.bare is None else cell.bare
+                        texts[plan.name] = pl.when(~is_bare).then(cell.text)
+                self._texts[key] = steps, texts
+            return self._texts[key]
+
+    def _times(self, cells: pl.DataFrame, job: _Job) -> list[Outcome]:
+        return [
+            self._program(era, job, careful=True, only=self._time).run(cells, job.exchange)
+            for era in range(len(self.plan.eras))
+        ]
+
+    def _program(self, era: int, job: _Job, *, careful: bool, only: str | None = None) -> Program:
+        key = (era, careful, only, job.spelling, *job.columns.items())
+        with self._lock:
+            if key not in self._programs:
+                plans = self.plan.eras[era].fields
+                fields = [plans[only]] if only else plans.values()
+                keep = () if only else self.plan.connector.keep
+                self._programs[key] = Program(
+                    fields, keep, job.columns, job.spelling, careful=careful
+                )
+            return self._programs[key]
+
+
+def _count(claims: list[pl.Series]) -> pl.Series:
+    return pl.select(pl.sum_horizontal(pl.lit(c).alias(str(n)) for n, c in enumerate(claims)))[:, 0]

@@ -1,0 +1,70 @@
+"""What a converted value must satisfy: required, range and allowed."""
+
+from decimal import Decimal
+from fractions import Fraction
+from math import ceil, floor
+
+import polars as pl
+
+from hypernorm.contract.field import NUMBERS
+from hypernorm.contract.measure import Quantity
+from hypernorm.contract.plan import FieldPlan
+from hypernorm.contract.values import typed
+from hypernorm.normalize.cells import Cell
+from hypernorm.normalize.steps import Steps
+from hypernorm.tables import dtype_of
+
+# A few steps of a float: as far as converting it can carry a value past a bound.
+_NOISE = 1e-15
+
+
+def checked(steps: Steps, plan: FieldPlan, cell: Cell, value: pl.Expr) -> pl.Expr:
+    value, field = steps.let(value), plan.field
+    if plan.required:
+        missing = value.is_null() & ~steps.faulty(plan.name) if steps.careful else value.is_null()
+        steps.fault(plan.name, "missing_required", missing, cell.text, "A value is required.")
+    if field.allowed is not None:
+        choices = [typed(text, field.type) for text in field.allowed]
+        if field.type in NUMBERS:
+            is_allowed = value.cast(pl.Float64).is_in([float(str(one)) for one in choices])
+        else:
+            is_allowed = value.is_in(pl.Series(choices, dtype=dtype_of(field.type, 0)).implode())
+        shown = ", ".join(field.allowed[:20]) + ", ..." * (len(choices) > 20)
+        steps.fault(plan.name, "not_allowed", ~is_allowed, cell.text, f"Not one of {shown}.")
+
+    low, high = field.range or (None, None)
+    bounds: list[tuple[str | Fraction | None, int, str]] = [
+        (low, -1, f"below the lowest allowed, {low}"),
+        (high, 1, f"above the highest allowed, {high}"),
+    ]
+    lowest = plan.measure.lowest if isinstance(plan.measure, Quantity) else None
+    if lowest is not None and (low is None or Fraction(Decimal(low)) < lowest):
+        bounds[0] = (lowest, -1, "below absolute zero")
+    result = value
+    for bound, side, where in bounds:
+        if bound is not None:
+            outside, result = _beyond(plan, value, result, bound, side)
+            unit = f" {field.unit}" if field.unit else ""
+            message = value.cast(pl.String) + f"{unit} is {where}."
+            steps.fault(plan.name, "out_of_range", outside, cell.text, message)
+    return result
+
+
+def _beyond(
+    plan: FieldPlan, value: pl.Expr, result: pl.Expr, bound: str | Fraction, side: int
+) -> tuple[pl.Expr, pl.Expr]:
+    """Whether `value` lies beyond a lower (-1) or upper (1) bound, and the value to publish."""
+    field = plan.field
+    if field.type not in NUMBERS:
+        limit = pl.lit(typed(str(bound), field.type))
+        return (value > limit if side > 0 else value < limit), result
+    exact = bound if isinstance(bound, Fraction) else Fraction(Decimal(bound))
+    if field.type == "float":
+        edge = float(min(max(exact, Fraction(-(10**308))), Fraction(10**308)))
+        clipped = result.clip(upper_bound=edge) if side > 0 else result.clip(lower_bound=edge)
+        return (value - edge) * side > abs(edge) * _NOISE, clipped
+    units = min(max(exact * 10**field.scale, Fraction(-(10**38))), Fraction(10**38))
+    stored = value.to_physical().cast(pl.Int128)
+    if side > 0:
+        return stored > pl.lit(floor(units), pl.Int128), result
+    return stored < pl.lit(ceil(units), pl.Int128), result

@@ -1,0 +1,160 @@
+"""Settles the decimal mark and the date order that a connector does not declare."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from hypernorm.contract.layouts import THREE_NUMBERS, DateOrder
+from hypernorm.errors import DeliveryError
+from hypernorm.normalize.numbers import Style
+
+_AROUND_NUMBER = r"^(?:[^0-9.,]|\p{{L}}\.\s)*{}(?:[^0-9.,][^0-9]*[0-9]?)?$"
+_POINT, _COMMA = (_AROUND_NUMBER.format(Style(mark).pattern) for mark in ".,")
+_MARK_NAMES = {".": "point", ",": "comma"}
+_ORDERS: tuple[DateOrder, DateOrder] = ("day_first", "month_first")
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """None is not settled. Numbers then use a decimal point, and 03/04/2025 is no date."""
+
+    decimal: str | None = None
+    date_order: DateOrder | None = None
+
+    def over(self, other: "Spelling") -> "Spelling":
+        return Spelling(self.decimal or other.decimal, self.date_order or other.date_order)
+
+
+@dataclass(frozen=True)
+class Sighting:
+    count: int
+    field: str
+    value: str
+
+    def __str__(self) -> str:
+        return f'"{self.value[:40]}" in {self.field}'
+
+
+@dataclass
+class Evidence:
+    """What a delivery's values show, by the kind of value."""
+
+    seen: dict[str, Sighting] = field(default_factory=dict)
+    first_numbers: set[int] = field(default_factory=set)
+    last_numbers: set[int] = field(default_factory=set)
+
+    def count(self, kind: str) -> int:
+        return self.seen[kind].count if kind in self.seen else 0
+
+    def add_numbers(self, name: str, text: pl.Series) -> None:
+        marked = text.filter(text.str.contains_any([".", ","]))
+        if not marked.is_empty():
+            point, comma = (pl.first().str.contains(pattern) for pattern in (_POINT, _COMMA))
+            either = point & comma & pl.first().str.contains("[0-9][.,][0-9]")
+            kinds = {".": point & ~comma, ",": comma & ~point, "either mark": either}
+            self._add(name, marked.to_frame(), kinds)
+
+    def add_dates(self, name: str, text: pl.Series) -> None:
+        dates = text.filter(text.str.contains(THREE_NUMBERS))
+        if dates.is_empty():
+            return
+        parts = dates.to_frame("text").hstack(
+            dates.str.extract_groups(THREE_NUMBERS).struct.unnest()
+        )
+        first, second, last = (pl.col(group).cast(pl.Int64) for group in "123")
+        day_first = first.is_between(1, 31) & second.is_between(1, 12)
+        month_first = first.is_between(1, 12) & second.is_between(1, 31)
+        year_first = (pl.col("1").str.len_bytes() == 2) & (second <= 12) & last.is_between(1, 31)
+        kinds = {
+            "day_first": day_first & ~month_first,
+            "month_first": month_first & ~day_first,
+            "either order": day_first & month_first & (first != second),
+            "any date": day_first | month_first,
+            "year last": (day_first | month_first) & ~year_first,
+        }
+        self._add(name, parts, kinds)
+        if "year last" not in self.seen:
+            self.first_numbers.update(parts["1"].cast(pl.Int64).unique())
+            self.last_numbers.update(parts["3"].cast(pl.Int64).unique())
+
+    def _add(self, name: str, frame: pl.DataFrame, kinds: dict[str, pl.Expr]) -> None:
+        for found in frame.select(**kinds):
+            if count := int(found.sum()):
+                first = self.seen.get(found.name) or Sighting(
+                    0, name, frame[found.arg_max() or 0, 0]
+                )
+                self.seen[found.name] = Sighting(first.count + count, first.field, first.value)
+
+
+def settle(evidence: Evidence, remembered: Spelling, delimiter: str | None) -> Spelling:
+    """What the delivery itself shows. Raises where it has two readings, or contradicts the past."""
+    return Spelling(
+        _decimal_mark(evidence, remembered.decimal, delimiter == ";"),
+        _date_order(evidence, remembered.date_order),
+    )
+
+
+def _decimal_mark(evidence: Evidence, remembered: str | None, semicolons: bool) -> str | None:
+    seen, advice = evidence.seen, 'Declare the style: numbers: {decimal: ","} or {decimal: "."}.'
+    if remembered and (other := "," if remembered == "." else ".") in seen:
+        raise DeliveryError(
+            "spelling_changed",
+            f"{seen[other]} has a decimal {_MARK_NAMES[other]}, but earlier deliveries had a "
+            f"{_MARK_NAMES[remembered]}. {advice} If the vendor switched, put it under `changes`.",
+            seen[other].field,
+        )
+    points, commas, either = (evidence.count(kind) for kind in (".", ",", "either mark"))
+    # Outside semicolon files a point is the rule, and a few commas are more likely slips.
+    mark = "," if commas > points * (1 if semicolons else 10) else "."
+    for_it, against = (commas, points) if mark == "," else (points, commas)
+    if either and not remembered:
+        doubtful = seen["either mark"]
+        is_mixed = against > max(1, for_it // 100) or (against > 0 and against >= for_it)
+        is_thin = mark == "," and not semicolons and either > 20 * commas and "." in doubtful.value
+        if is_mixed or is_thin or (semicolons and not for_it):
+            shown = " and ".join(str(seen[one]) for one in ".," if one in seen)
+            cause = f"the delivery has {shown}" if shown else "no other value settles it"
+            message = f"The mark in {doubtful} could be decimal or thousands, and {cause}. {advice}"
+            raise DeliveryError("ambiguous_numbers", message, doubtful.field)
+    return mark if for_it else None
+
+
+def _date_order(evidence: Evidence, remembered: DateOrder | None) -> DateOrder | None:
+    seen = evidence.seen
+    shown = [order for order in _ORDERS if order in seen]
+    if remembered and (others := [order for order in shown if order != remembered]):
+        found = seen[others[0]]
+        raise DeliveryError(
+            "spelling_changed",
+            f"{found} is {others[0].replace('_', ' ')}, but earlier deliveries were "
+            f"{remembered.replace('_', ' ')}. {_format_advice(found)} "
+            "If the vendor switched, put it under `changes`.",
+            found.field,
+        )
+    if remembered or "any date" not in seen:
+        return shown[0] if shown else None
+    # With 25/04/13, only this tells the year from the day: a delivery has more days than years.
+    may_be_year_first = "year last" not in seen and (
+        len(evidence.first_numbers) <= len(evidence.last_numbers)
+    )
+    if len(shown) == 2:
+        found = seen[shown[0]]
+        cause = f"{found} is day first, but {seen[shown[1]]} is month first"
+    elif may_be_year_first:
+        found = seen["any date"]
+        cause = f"{found} could have its year first or last"
+    elif not shown and "either order" in seen:
+        found = seen["either order"]
+        cause = f"{found} could be day first or month first, and no other value settles it"
+    else:
+        return shown[0] if shown else None
+    raise DeliveryError("ambiguous_dates", f"{cause}. {_format_advice(found)}", found.field)
+
+
+def _format_advice(found: Sighting) -> str:
+    date, _, time = found.value.partition(" ")
+    mark = next(char for char in date if not char.isdigit())
+    tail = mark + ("%Y" if len(date.split(mark)[-1]) >= 4 else "%y")
+    tail += {1: " %H:%M", 2: " %H:%M:%S"}.get(time.count(":"), "")
+    day_first, month_first = f'"%d{mark}%m{tail}"', f'"%m{mark}%d{tail}"'
+    return f"Declare it: date_formats: {{{found.field}: {day_first}}}, or {month_first}."

@@ -1,0 +1,122 @@
+"""A compiled plan: layers of Polars expressions, and the faults that they can find."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import polars as pl
+
+from hypernorm.normalize.exchange import Exchange
+
+# Takes its inputs as whole columns, and gives a frame of the same height.
+Function = Callable[[Sequence[pl.Series], Exchange], pl.DataFrame]
+
+
+@dataclass(frozen=True)
+class RowFault:
+    field: str
+    code: pl.Expr
+    found: pl.Expr
+    value: pl.Expr
+    message: pl.Expr
+    waiting: pl.Expr
+
+
+@dataclass(frozen=True)
+class _Call:
+    function: Function
+    inputs: list[str]
+    outputs: dict[str, str]
+
+
+@dataclass
+class _Layer:
+    expressions: list[pl.Expr] = field(default_factory=list)
+    calls: list[_Call] = field(default_factory=list)
+
+
+class Steps:
+    """Each rule is compiled twice by the same code.
+
+    The quick steps read only plain spellings, and find a fault in anything else. The `careful`
+    steps read every spelling, and only see the rows that the quick ones did not accept.
+    """
+
+    def __init__(self, *, careful: bool) -> None:
+        self.careful = careful
+        self.faults: list[RowFault] = []
+        self._layers: list[_Layer] = []
+        self._ready_at: dict[str, int] = {}
+
+    def let(self, expression: pl.Expr) -> pl.Expr:
+        """Computes `expression` once, however often the result is used."""
+        if expression.meta.is_column():
+            return expression
+        level = self._level_after(expression.meta.root_names())
+        name = self._new_column(level)
+        self._layers[level].expressions.append(expression.alias(name))
+        return pl.col(name)
+
+    def call(
+        self, function: Function, inputs: Sequence[pl.Expr], outputs: Sequence[str]
+    ) -> list[pl.Expr]:
+        """For a step that has to see a block's values before it can choose its expressions."""
+        names = [self.let(expression).meta.output_name() for expression in inputs]
+        level = self._level_after(names)
+        renamed = {output: self._new_column(level) for output in outputs}
+        self._layers[level].calls.append(_Call(function, names, renamed))
+        return [pl.col(name) for name in renamed.values()]
+
+    def lookup(
+        self,
+        key: pl.Expr,
+        meaning: Callable[[str | None], tuple[object, ...]],
+        schema: Mapping[str, pl.DataType],
+    ) -> list[pl.Expr]:
+        """Asks `meaning` once for each distinct text, such as each unit token."""
+        remembered = lru_cache(maxsize=4096)(meaning)
+
+        def look_up(inputs: Sequence[pl.Series], _: Exchange) -> pl.DataFrame:
+            distinct = inputs[0].unique().drop_nulls()
+            rows = [remembered(text) for text in (*distinct, None)]
+            positions = inputs[0].cast(pl.Enum(distinct)).to_physical().cast(pl.UInt32)
+            return pl.DataFrame(rows, schema, orient="row")[positions.fill_null(len(distinct))]
+
+        return self.call(look_up, [key], list(schema))
+
+    def fault(
+        self,
+        name: str,
+        code: str | pl.Expr,
+        found: pl.Expr,
+        value: pl.Expr,
+        message: str | pl.Expr,
+        waiting: pl.Expr | None = None,
+    ) -> None:
+        """`found` may be null for no fault."""
+        code, message = (pl.lit(one) if isinstance(one, str) else one for one in (code, message))
+        waiting = pl.lit(False) if waiting is None else waiting
+        self.faults.append(RowFault(name, code, found.fill_null(False), value, message, waiting))
+
+    def faulty(self, name: str | None = None) -> pl.Expr:
+        """Whether a row has a fault so far, in one field or in any."""
+        found = [fault.found for fault in self.faults if name in (None, fault.field)]
+        return pl.any_horizontal(found) if found else pl.lit(False)
+
+    def run(self, frame: pl.DataFrame, exchange: Exchange) -> pl.DataFrame:
+        for layer in self._layers:
+            frame = frame.with_columns(layer.expressions) if layer.expressions else frame
+            for call in layer.calls:
+                result = call.function([frame[name] for name in call.inputs], exchange)
+                frame = frame.hstack([result[old].alias(new) for old, new in call.outputs.items()])
+        return frame
+
+    def _level_after(self, names: Sequence[str]) -> int:
+        return max((self._ready_at.get(name, 0) for name in names), default=0)
+
+    def _new_column(self, level: int) -> str:
+        if level == len(self._layers):
+            self._layers.append(_Layer())
+        name = f"step {len(self._ready_at)}"
+        self._ready_at[name] = level + 1
+        return name

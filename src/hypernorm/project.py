@@ -1,0 +1,192 @@
+"""The Python API: the same verbs as the command line."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any, Generic, Protocol, TypeVar, overload
+
+import polars as pl
+
+from hypernorm.contract.load import load_contract
+from hypernorm.errors import UsageError
+from hypernorm.rates import RatesSummary, RatesUpdate, import_file, update
+from hypernorm.rates.quote import Quote, quote
+from hypernorm.store.durable import as_store_error
+from hypernorm.store.export import check_target, write_table
+from hypernorm.workflows import decisions
+from hypernorm.workflows.check import CheckReport, check
+from hypernorm.workflows.conversion import Progress
+from hypernorm.workflows.reading import TableName, scan_table
+from hypernorm.workflows.results import DeliveryReport, RunReport
+from hypernorm.workflows.run import run
+from hypernorm.workflows.standalone import Normalizer
+from hypernorm.workflows.workspace import Workspace
+
+
+class ArrowStream(Protocol):
+    """A pandas frame, a PyArrow table, or anything else that offers Arrow data."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
+PathLike = str | os.PathLike[str]
+Rows = TypeVar("Rows")
+Frame = TypeVar("Frame", bound=ArrowStream)
+
+
+@dataclass(frozen=True)
+class Normalized(Generic[Rows]):
+    """Every record is in one of the two."""
+
+    accepted: Rows
+    quarantined: Rows
+
+
+def _quietly(source: str, rows: int) -> None:
+    """The progress of a caller that wants none."""
+
+
+class Project:
+    """A contract and its store. A faulty contract raises a ContractError with every fault.
+
+    `contract` is a path, or a mapping of the same shape as the YAML, whose paths are then relative
+    to the current folder. `store` defaults to `.hypernorm` beside the contract.
+    """
+
+    def __init__(
+        self,
+        contract: PathLike | Mapping[str, Any] = "hypernorm.yaml",
+        store: PathLike | None = None,
+    ) -> None:
+        self._loaded = load_contract(contract if isinstance(contract, Mapping) else Path(contract))
+        if "://" in str(store):
+            raise UsageError(f"{store}: the store must be a local folder.")
+        folder = self._loaded.folder
+        self.store = folder / ".hypernorm" if store is None else Path(store).absolute()
+        self._workspace = Workspace(self._loaded.contract, folder, self.store)
+        self._normalizers: dict[str, Normalizer] = {}
+
+    def check(self) -> CheckReport:
+        """Fields against connectors, with the gaps and the warnings."""
+        with as_store_error(self.store):
+            return check(self._loaded, self._workspace)
+
+    @overload
+    def normalize(
+        self, data: PathLike | pl.DataFrame | pl.LazyFrame, connector: str | None = None
+    ) -> Normalized[pl.DataFrame]: ...
+    @overload
+    def normalize(
+        self, data: Sequence[Mapping[str, Any]], connector: str | None = None
+    ) -> Normalized[list[dict[str, Any]]]: ...
+    @overload
+    def normalize(self, data: Frame, connector: str | None = None) -> Normalized[Frame]: ...
+    def normalize(self, data: Any, connector: str | None = None) -> Normalized[Any]:
+        """Converts a file, a frame or a list of dicts, with no store, history or gates.
+
+        The result is of the kind that was given, and Polars for a file. Data that cannot be read
+        as a whole, such as with a mapped column missing, raises a DeliveryError.
+        """
+        source = Path(data) if isinstance(data, str | os.PathLike) else data
+        rows = self._normalizer(connector).normalize(source, _quietly)
+        return Normalized(*(_like(data, frame) for frame in rows.collect()))
+
+    @contextmanager
+    def normalizing(
+        self, file: PathLike, connector: str | None = None, *, progress: Progress = _quietly
+    ) -> Iterator[Normalized[pl.LazyFrame]]:
+        """As `normalize`, for a file of any size. The rows wait on disk until the block ends."""
+        with tempfile.TemporaryDirectory() as folder, as_store_error(Path(folder)):
+            rows = self._normalizer(connector).normalize(Path(file), progress, Path(folder))
+            yield Normalized(rows.accepted, rows.quarantined)
+
+    def run(
+        self, connector: str | Sequence[str] | None = None, *, progress: Progress = _quietly
+    ) -> RunReport:
+        """Takes the new deliveries of all connectors, or of some, and publishes or holds each.
+
+        `progress` is called, on any thread, with a file's name and a count of further records.
+        """
+        named = [connector] if isinstance(connector, str) else connector
+        names = dict.fromkeys(map(self._workspace.connector_name, named or ()))
+        with as_store_error(self.store):
+            return run(self._workspace, list(names or self._loaded.contract.connectors), progress)
+
+    def scan(self, table: TableName = "canonical") -> pl.LazyFrame:
+        """A table as it stands now, for a query."""
+        with as_store_error(self.store):
+            return scan_table(self._workspace, table)
+
+    def table(self, table: TableName = "canonical") -> pl.DataFrame:
+        """A whole table in memory. Its `to_pandas`, `to_arrow` and `to_dicts` give other kinds."""
+        with as_store_error(self.store):
+            return self.scan(table).collect()
+
+    def export(self, table: TableName, to: PathLike, *, verbatim: bool = False) -> int:
+        """Writes a table to .parquet, .csv, .jsonl or .xlsx, and gives the count of its rows.
+
+        In CSV, text that a spreadsheet would run gets an apostrophe, unless `verbatim`.
+        """
+        check_target(Path(to))
+        with as_store_error(self.store):
+            rows = self.scan(table)
+            count = int(rows.select(pl.len()).collect().item())
+            write_table(rows, Path(to), verbatim=verbatim)
+        return count
+
+    def approve(
+        self, delivery: str, reason: str | None = None, *, by: str | None = None
+    ) -> DeliveryReport:
+        """Publishes a held delivery in spite of its findings. Its bad rows go to quarantine."""
+        with as_store_error(self.store):
+            approved = decisions.approve(self._workspace, delivery, reason, by)
+        return DeliveryReport.of(approved, is_new=True)
+
+    def reject(self, delivery: str, reason: str | None = None, *, by: str | None = None) -> str:
+        """Closes a held delivery, and gives its id. Its bytes are kept."""
+        with as_store_error(self.store):
+            return decisions.reject(self._workspace, delivery, reason, by).id
+
+    def withdraw(self, delivery: str, reason: str | None = None, *, by: str | None = None) -> str:
+        """Unpublishes a delivery, brings back what it replaced, and gives its id."""
+        with as_store_error(self.store):
+            return decisions.withdraw(self._workspace, delivery, reason, by).id
+
+    def rates(self) -> RatesSummary:
+        """Which exchange rates are at hand."""
+        return self._workspace.rate_book().summary()
+
+    def rate(self, source: str, target: str, day: date) -> Quote:
+        """The rate that a record of that day converts at."""
+        return quote(self._workspace.rate_book(), source, target, day)
+
+    def update_rates(self, url: str | None = None) -> RatesUpdate:
+        """Fetches the ECB's newest rates into the store."""
+        self._normalizers.clear()
+        return update(self._workspace.rates_folder, url)
+
+    def import_rates(self, file: PathLike) -> RatesUpdate:
+        """As `update_rates`, from one of the ECB's files."""
+        self._normalizers.clear()
+        return import_file(self._workspace.rates_folder, Path(file))
+
+    def _normalizer(self, connector: str | None) -> Normalizer:
+        name = self._workspace.connector_name(connector)
+        if name not in self._normalizers:
+            self._normalizers[name] = Normalizer(self._workspace, name)
+        return self._normalizers[name]
+
+
+def _like(given: object, rows: pl.DataFrame) -> Any:
+    if isinstance(given, list | tuple):
+        return rows.to_dicts()
+    library = type(given).__module__.partition(".")[0]
+    if (pandas := sys.modules.get("pandas")) and isinstance(given, pandas.DataFrame):
+        # Arrow's types keep decimals exact, and integers with nulls whole.
+        return rows.to_pandas(use_pyarrow_extension_array=True)
+    return rows.to_arrow() if library == "pyarrow" else rows

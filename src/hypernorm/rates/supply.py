@@ -1,0 +1,31 @@
+"""The rates of one run, which may fetch newer ones, once."""
+
+from collections.abc import Callable
+from pathlib import Path
+from threading import Lock
+
+from hypernorm.errors import RatesError
+from hypernorm.rates.book import RateBook
+from hypernorm.rates.updates import update
+
+
+class RateSupply:
+    """`fetch_into` is the folder of saved ECB rates, or None if nothing may be fetched."""
+
+    def __init__(self, open_book: Callable[[], RateBook], fetch_into: Path | None = None) -> None:
+        self.book = open_book()
+        self.failure: str | None = None
+        self._open_book = open_book
+        self._fetch_into = fetch_into
+        self._lock = Lock()
+
+    def fetch(self) -> None:
+        """A failure is kept in `failure`. The rows that needed the rates then wait."""
+        with self._lock:
+            folder, self._fetch_into = self._fetch_into, None
+            if folder is not None:
+                try:
+                    update(folder)
+                    self.book = self._open_book()
+                except RatesError as error:
+                    self.failure = str(error)

@@ -1,0 +1,63 @@
+"""A run, as lines of text."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from hypernorm.phrases import counted
+from hypernorm.report.terminal import aligned
+from hypernorm.workflows.results import DeliveryReport, RunReport
+
+_MOST_PLAIN_DELIVERIES = 40
+_HEADER = ("connector", "source", "delivery", "status", "read", "accepted", "quarantined")
+
+
+def run_lines(report: RunReport) -> Iterator[str]:
+    shown = [one for one in report.deliveries if one.status != "skipped" or _is_waiting(one)]
+    if len(shown) > _MOST_PLAIN_DELIVERIES:
+        shown = [one for one in shown if one.findings or one.status != "published"]
+    if shown:
+        header, *lines = aligned([_HEADER, *map(_cells, shown)])
+        yield header
+        for delivery, line in zip(shown, lines, strict=True):
+            yield line
+            yield from (f"    {one.code}: {one.message}" for one in delivery.findings)
+        yield ""
+    yield from (f"Note: {note}" for note in report.notes)
+    yield from _summary(report)
+
+
+def _is_waiting(delivery: DeliveryReport) -> bool:
+    return delivery.delivery is None or delivery.rows_waiting > 0
+
+
+def _cells(one: DeliveryReport) -> tuple[object, ...]:
+    named = (one.connector, one.source, one.delivery or "-")
+    if one.status == "skipped":
+        return (*named, "waiting", "", "", one.rows_waiting or "")
+    status = "still held" if one.status == "held" and not one.is_new else one.status
+    counts = (one.rows_read, one.rows_accepted, one.rows_quarantined)
+    return (*named, status, *(counts if one.rows_read or status == "published" else ("",) * 3))
+
+
+def _summary(report: RunReport) -> Iterator[str]:
+    statuses = Counter(delivery.status for delivery in report.deliveries)
+    published = [one for one in report.deliveries if one.status == "published"]
+    accepted = sum(one.rows_accepted for one in published)
+    bad = sum(one.rows_quarantined - one.rows_waiting for one in published)
+    parts = [
+        f"Published {counted(len(published), 'delivery', 'deliveries')}, "
+        f"with {counted(accepted, 'row')} accepted and {bad:,} quarantined"
+        if published
+        else "Nothing new was published"
+    ]
+    others = [f"{statuses[one]:,} {one}" for one in ("held", "failed", "skipped") if statuses[one]]
+    if waiting := sum(one.rows_waiting for one in report.deliveries if one.status != "held"):
+        others.append(f"{counted(waiting, 'row')} waiting for exchange rates")
+    yield "; ".join(parts + others) + "."
+    if bad:
+        yield "To see the quarantined rows: hypernorm export quarantine --to quarantine.csv"
+    if statuses["held"]:
+        yield (
+            "A held delivery is tried again once the contract changes. "
+            "Or decide on it: hypernorm approve ID, hypernorm reject ID"
+        )

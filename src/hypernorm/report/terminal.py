@@ -1,0 +1,29 @@
+"""Plain text for a terminal."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+# Control characters, and those that reverse the direction of text.
+_UNSAFE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """One line that a terminal shows, and does not obey."""
+    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def aligned(rows: Iterable[Sequence[object]]) -> list[str]:
+    """Whole numbers go to the right."""
+    rows = list(rows)
+    cells = [
+        [f"{one:,}" if type(one) is int else printable(str(one)) for one in row] for row in rows
+    ]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    to_right = [any(type(one) is int for one in column) for column in zip(*rows, strict=True)]
+    return [
+        "  ".join(
+            cell.rjust(width) if right else cell.ljust(width)
+            for cell, width, right in zip(row, widths, to_right, strict=True)
+        ).rstrip()
+        for row in cells
+    ]

@@ -1,0 +1,1 @@
+"""Stage 5: the evidence, the tables and the ledger."""

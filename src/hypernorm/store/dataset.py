@@ -1,0 +1,187 @@
+"""One version of one contract's tables in a store."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from datetime import UTC, datetime
+from pathlib import Path
+from threading import Lock
+
+import polars as pl
+
+from hypernorm.contract.table import Column
+from hypernorm.errors import StoreError, UsageError
+from hypernorm.store import delta, durable
+from hypernorm.store.draft import Draft
+from hypernorm.store.evidence import Evidence
+from hypernorm.store.history import History
+from hypernorm.store.journal import Journal
+from hypernorm.store.partition import Partition
+from hypernorm.store.receipts import Receipt, Table
+from hypernorm.tables import QUARANTINE, canonical_schema
+
+FORMAT = 1
+
+
+class OvertakenError(StoreError):
+    """Another process changed the connector first. Nothing was committed."""
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+class Dataset:
+    """Opening it writes nothing. Threads may share it, each with a connector of its own."""
+
+    def __init__(self, store: Path, name: str, version: int, columns: Sequence[Column]) -> None:
+        self.store = store
+        self.version = version
+        self.folder = store / name / f"v{version}"
+        self.evidence = Evidence(store / name)
+        self.journal = Journal(self.folder / "receipts")
+        self.receipts: list[Receipt] = []
+        self._declared = {column.name: column for column in columns}
+        self._stored: dict[str, Column] = {}
+        self._histories: dict[str, History] = {}
+        self._lock = Lock()
+        _check_format(store)
+        self._catch_up()
+
+    @property
+    def connectors(self) -> list[str]:
+        return sorted(self._histories)
+
+    @property
+    def columns(self) -> list[Column]:
+        """A column that leaves the contract stays in the table, with its published values."""
+        order = self._declared | self._stored
+        return list(order.values())
+
+    @property
+    def schema(self) -> pl.Schema:
+        return canonical_schema((one.name, one.type, one.places) for one in self.columns)
+
+    def history(self, connector: str) -> History:
+        with self._lock:
+            return self._histories.get(connector, History(connector)).copy()
+
+    def partition(self, connector: str) -> Partition:
+        return Partition(self.folder, connector, self.schema)
+
+    def scan(self, table: Table) -> pl.LazyFrame:
+        schema = QUARANTINE if table == "quarantine" else self.schema
+        parts = [
+            self.partition(name)
+            .scan(table, self._histories[name].files_of(table))
+            .with_columns(_connector=pl.lit(name))
+            .select(schema.names())
+            for name in self.connectors
+        ]
+        return pl.concat(parts or [schema.to_frame().lazy()])
+
+    def prepare(self) -> None:
+        """Call this before writing."""
+        self.check_meanings()
+        if not (marker := self.store / "store.json").exists():
+            durable.create(marker, json.dumps({"format": FORMAT}).encode() + b"\n")
+
+    def check_meanings(self) -> None:
+        changes = []
+        declared = {name.lower(): asdict(column) for name, column in self._declared.items()}
+        for name, stored in self._stored.items():
+            new = declared.get(name.lower(), {})
+            differing = [
+                (key, old) for key, old in asdict(stored).items() if new.get(key, old) != old
+            ]
+            changes += [
+                f"{name} was published with {k} {old}, not {new[k]}" for k, old in differing
+            ]
+        if changes:
+            raise UsageError(
+                f"{'; '.join(changes)}. One column cannot hold both. "
+                f"Undo the change, or set `version: {self.version + 1}` in the contract."
+            )
+
+    @contextmanager
+    def draft(self, history: History) -> Iterator[Draft]:
+        """Commits on leaving the block, and brings `history` up to date."""
+        with self.drafts([history]) as (draft,):
+            yield draft
+
+    @contextmanager
+    def drafts(self, histories: Sequence[History]) -> Iterator[list[Draft]]:
+        """Changes to several connectors, which one receipt commits."""
+        drafts = [Draft(history, self.partition(history.connector)) for history in histories]
+        may_be_committed = False
+        try:
+            yield drafts
+            may_be_committed = True
+            self._commit(drafts)
+        except OvertakenError:
+            may_be_committed = False
+            raise
+        finally:
+            for draft in drafts:
+                draft.delete_unused(draft.history.files if may_be_committed else ())
+
+    def update_delta_logs(self) -> None:
+        if self._stored:
+            columns = ((one.name, one.type, one.places) for one in self.columns)
+            stored = canonical_schema(column for column in columns if column[0] in self._stored)
+            delta.bring_up_to_date(self.folder, "canonical", stored, self.receipts)
+            delta.bring_up_to_date(self.folder, "quarantine", QUARANTINE, self.receipts)
+
+    def _commit(self, drafts: Sequence[Draft]) -> None:
+        changes = {draft.base.connector: draft.change() for draft in drafts}
+        changes = {name: one for name, one in changes.items() if any(vars(one).values())}
+        if not changes:
+            return
+        deliveries = [one for change in changes.values() for one in change.deliveries]
+        publishes = any(delivery.status == "published" for delivery in deliveries)
+        self.evidence.sync()
+        with self._lock:
+            while True:
+                self._catch_up()
+                self.check_meanings()
+                for draft in drafts:
+                    if self._histories.get(draft.base.connector, draft.base).through != (
+                        draft.base.through
+                    ):
+                        raise OvertakenError("Another run changed the store. Try again.")
+                new = [one for name, one in self._declared.items() if name not in self._stored]
+                number = len(self.receipts) + 1
+                receipt = Receipt(number, now(), changes, tuple(new) if publishes else ())
+                if self.journal.append(receipt):
+                    break
+            self._apply(receipt)
+        for draft in drafts:
+            if change := changes.get(draft.base.connector):
+                draft.base.apply(change, number)
+
+    def _catch_up(self) -> None:
+        for receipt in self.journal.after(len(self.receipts)):
+            self._apply(receipt)
+
+    def _apply(self, receipt: Receipt) -> None:
+        self.receipts.append(receipt)
+        if receipt.columns:
+            self._stored = self._stored | {column.name: column for column in receipt.columns}
+        for name, change in receipt.changes.items():
+            self._histories.setdefault(name, History(name)).apply(change, receipt.number)
+
+
+def _check_format(store: Path) -> None:
+    marker = store / "store.json"
+    try:
+        found = json.loads(marker.read_bytes())["format"]
+    except FileNotFoundError:
+        return
+    except (ValueError, KeyError, TypeError):
+        raise StoreError(f"{marker}: is damaged. Restore it from a backup.") from None
+    if found != FORMAT:
+        raise StoreError(
+            f"{store}: the store has format {found}, and this HyperNorm reads format {FORMAT}. "
+            "Upgrade HyperNorm. The store was not touched."
+        )

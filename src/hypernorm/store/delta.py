@@ -1,0 +1,98 @@
+"""Keeps the Delta Lake logs, which outside readers use, level with the receipts."""
+
+import json
+import random
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import polars as pl
+
+from hypernorm.errors import StoreError
+from hypernorm.store.receipts import DataFile, Receipt, Table
+
+_APPLICATION = "hypernorm"
+_ATTEMPTS = 20
+
+
+def bring_up_to_date(
+    folder: Path, table: Table, schema: pl.Schema, receipts: Sequence[Receipt]
+) -> None:
+    """Adds what the log lacks in one commit. Safe to repeat, and to race."""
+    from deltalake.exceptions import DeltaError
+
+    for attempt in range(1, _ATTEMPTS + 1):
+        try:
+            return _commit(folder / table, table, schema, receipts)
+        except (DeltaError, FileExistsError) as error:
+            if attempt == _ATTEMPTS:
+                raise StoreError(
+                    f"{folder / table}: the Delta log cannot be brought up to date ({error}). "
+                    "The rows are safe. Run again; if the log is damaged, delete its _delta_log "
+                    "folder first, and it is made again."
+                ) from error
+            time.sleep(random.uniform(0, 0.01 * attempt))
+    return None
+
+
+def _commit(path: Path, table: Table, schema: pl.Schema, receipts: Sequence[Receipt]) -> None:
+    from deltalake import DeltaTable, Schema
+    from deltalake.exceptions import TableNotFoundError
+    from deltalake.transaction import AddAction, CommitProperties, RemoveAction, Transaction
+
+    wanted = Schema.from_json(json.dumps(_delta_type(pl.Struct(schema))))
+    try:
+        path.mkdir(exist_ok=True)
+        log = DeltaTable(path)
+    except TableNotFoundError:
+        log = DeltaTable.create(path, wanted, partition_by="_connector")
+    # The check and the commit share one snapshot, so that a racing commit makes ours fail.
+    done = log.transaction_version(_APPLICATION) or 0
+    if done >= len(receipts):
+        return
+    present = {field.name for field in log.schema().fields}
+    if missing := [field for field in wanted.fields if field.name not in present]:
+        log.alter.add_columns(missing)
+        _commit(path, table, schema, receipts)
+        return
+    before, after = (_files_after(table, receipts[:count]) for count in (done, len(receipts)))
+    now = time.time_ns() // 10**6
+    actions: list[AddAction | RemoveAction] = []
+    for name, (connector, file) in (before | after).items():
+        place, partition = f"_connector={connector}/{name}", {"_connector": connector}
+        if name not in before:
+            stats = json.dumps({"numRecords": file.rows})
+            actions.append(AddAction(place, file.size, partition, now, True, stats))
+        elif name not in after:
+            actions.append(RemoveAction(place, True, now, file.size, dict(partition)))
+    if actions:
+        marker = CommitProperties(app_transactions=[Transaction(_APPLICATION, len(receipts))])
+        log.create_write_transaction(
+            actions, "append", log.schema(), ["_connector"], commit_properties=marker
+        )
+
+
+def _files_after(table: Table, receipts: Sequence[Receipt]) -> dict[str, tuple[str, DataFile]]:
+    files: dict[str, tuple[str, DataFile]] = {}
+    for receipt in receipts:
+        for connector, change in receipt.changes.items():
+            for name in change.removed:
+                files.pop(name, None)
+            files.update((one.name, (connector, one)) for one in change.added if one.table == table)
+    return files
+
+
+def _delta_type(dtype: object) -> object:
+    if isinstance(dtype, pl.Struct):
+        fields = [
+            {"name": one.name, "type": _delta_type(one.dtype), "nullable": True, "metadata": {}}
+            for one in dtype.fields
+        ]
+        return {"type": "struct", "fields": fields}
+    if isinstance(dtype, pl.List):
+        return {"type": "array", "elementType": _delta_type(dtype.inner), "containsNull": True}
+    if isinstance(dtype, pl.Decimal):
+        return f"decimal({dtype.precision},{dtype.scale})"
+    if isinstance(dtype, pl.Datetime):
+        return "timestamp"
+    return {"Int64": "long", "Float64": "double"}.get(str(dtype), str(dtype).lower())

@@ -1,0 +1,124 @@
+"""A change to one connector, built up out of sight until it is committed."""
+
+from collections.abc import Collection, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import polars as pl
+
+from hypernorm.store import durable
+from hypernorm.store.history import History
+from hypernorm.store.partition import Partition
+from hypernorm.store.receipts import Change, DataFile, Delivery, Seen, Table
+
+# Bounds both the memory of a run and what an upsert has to write again.
+FILE_BYTES = 32 << 20
+ROW_ID = ["_delivery", "_row"]
+
+
+class Draft:
+    """`history` is the connector as it will be. New rows join it with `publish_staged`."""
+
+    def __init__(self, base: History, partition: Partition) -> None:
+        self.base = base
+        self.history = base.copy()
+        self.partition = partition
+        self._deliveries: dict[str, Delivery] = {}
+        self._seen: dict[str, Seen] = {}
+        self._staged: list[DataFile] = []
+        self._unwritten: dict[Table, list[pl.DataFrame]] = {"canonical": [], "quarantine": []}
+        self._written: list[DataFile] = []
+
+    def record(self, delivery: Delivery) -> None:
+        self._deliveries[delivery.id] = self.history.deliveries[delivery.id] = delivery
+
+    def see(self, source: str, seen: Seen) -> None:
+        self._seen[source] = self.history.seen[source] = seen
+
+    def stage(self, accepted: pl.DataFrame, quarantined: pl.DataFrame) -> None:
+        for table, rows in zip(self._unwritten, (accepted, quarantined), strict=True):
+            frames = self._unwritten[table]
+            frames += [rows] if rows.height else []
+            if sum(frame.estimated_size() for frame in frames) >= FILE_BYTES:
+                self._flush(table)
+
+    def unstage(self) -> None:
+        self._staged.clear()
+        self._unwritten = {table: [] for table in self._unwritten}
+
+    def publish_staged(self) -> None:
+        for table in self._unwritten:
+            self._flush(table)
+        self.history.files.update((file.name, file) for file in self._staged)
+        self._staged = []
+
+    def scan(self, table: Table, ids: Collection[str] | None = None) -> pl.LazyFrame:
+        """All of a table's rows, or those of some deliveries."""
+        rows = self.partition.scan(table, self.history.files_of(table, ids))
+        return rows if ids is None else rows.filter(pl.col("_delivery").is_in(list(ids)))
+
+    def move_deliveries(self, ids: Collection[str], source: Table, target: Table | None) -> None:
+        """A `target` of None drops the rows."""
+        wanted = set(ids)
+        mixed = []
+        for file in self.history.files_of(source, wanted):
+            if wanted.issuperset(file.deliveries):
+                self._replace(file, [self.partition.link(file, target)] if target else [])
+            else:
+                mixed.append(file)
+        self._split(mixed, pl.DataFrame({"_delivery": list(wanted)}), target)
+
+    def move_rows(self, rows: pl.DataFrame, source: Table, target: Table | None) -> None:
+        files = self.history.files_of(source, rows["_delivery"].unique().to_list())
+        self._split(files, rows.select(ROW_ID), target)
+
+    def rewrite(self, file: DataFile, rows: pl.DataFrame) -> None:
+        self._replace(file, [self.partition.write(file.table, rows)])
+
+    def change(self) -> Change:
+        """Makes the new files durable, and says what a receipt has to record."""
+        files, before = self.history.files, self.base.files
+        added = tuple(file for name, file in files.items() if name not in before)
+        for table in {file.table for file in added}:
+            durable.sync(self.partition.folder(table))
+        removed = tuple(name for name in before if name not in files)
+        return Change(tuple(self._deliveries.values()), self._seen, added, removed)
+
+    def delete_unused(self, in_use: Collection[str]) -> None:
+        for file in self._written:
+            if file.name not in in_use:
+                self.partition.path(file).unlink(missing_ok=True)
+
+    def _flush(self, table: Table) -> None:
+        if frames := self._unwritten[table]:
+            file = self.partition.write(table, pl.concat(frames, how="diagonal"))
+            self._staged.append(file)
+            self._written.append(file)
+            frames.clear()
+
+    def _replace(self, old: DataFile, new: Iterable[DataFile]) -> None:
+        del self.history.files[old.name]
+        for file in new:
+            self.history.files[file.name] = file
+            self._written.append(file)
+
+    def _split(self, files: list[DataFile], chosen: pl.DataFrame, target: Table | None) -> None:
+        if not files:
+            return
+        with ThreadPoolExecutor(2) as pool:
+            results = list(pool.map(partial(self._split_file, chosen, target), files))
+        for file, parts in zip(files, results, strict=True):
+            if parts is not None:
+                self._replace(file, parts)
+
+    def _split_file(
+        self, chosen: pl.DataFrame, target: Table | None, file: DataFile
+    ) -> list[DataFile] | None:
+        ids = self.partition.scan(file.table, [file]).select(chosen.columns).with_row_index()
+        positions = ids.join(chosen.lazy(), chosen.columns, "semi").collect()["index"]
+        if positions.is_empty():
+            return None
+        rows = self.partition.read(file)
+        moves = pl.repeat(False, rows.height, eager=True).scatter(positions, True)
+        parts = ((file.table, rows.filter(~moves)), (target, rows.filter(moves)))
+        return [self.partition.write(table, part) for table, part in parts if table and part.height]

@@ -1,0 +1,99 @@
+"""Writes a table to a file that other tools read."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO
+
+import polars as pl
+import polars.selectors as cs
+
+from hypernorm.errors import UsageError
+from hypernorm.phrases import suggestion
+from hypernorm.store import durable
+
+_SHEET_ROWS = 1_048_575
+_CELL_CHARACTERS = 32_767
+# What a spreadsheet would run. A sign before nothing but a number or a phone number is harmless.
+_FORMULA = r"^\s*(?:[=@]|[+-].*[^\d\s.,()/+%:-])"
+_SIGNED_EXPONENT = r"^[+-][\d.]+[eE][+-]?\d+$"
+
+
+def check_target(path: Path) -> None:
+    """Call this before the work that `write_table` ends."""
+    if path.suffix.lower() not in _WRITERS:
+        raise UsageError(f"{path}: unknown file type. {suggestion(path.suffix, _WRITERS)}")
+    if path.is_dir():
+        raise UsageError(f"{path}: is a folder. Name a file.")
+
+
+def write_table(table: pl.LazyFrame, path: Path, *, verbatim: bool = False) -> None:
+    """The file appears whole, or not at all."""
+    check_target(path)
+    if path.suffix.lower() == ".csv" and not verbatim:
+        table = without_formulas(table)
+    try:
+        with durable.scratch_file(path.absolute().parent) as scratch:
+            _WRITERS[path.suffix.lower()](table, scratch)
+            scratch.replace(path)
+    except OSError as error:
+        raise UsageError(f"{path}: cannot be written: {error.strerror or error}.") from error
+
+
+def without_formulas(table: pl.LazyFrame) -> pl.LazyFrame:
+    """Puts an apostrophe before text that a spreadsheet would run as a formula."""
+    text = cs.string().as_expr()
+    is_formula = text.str.contains(_FORMULA) & ~text.str.contains(_SIGNED_EXPONENT)
+    return table.with_columns(pl.when(is_formula).then("'" + text).otherwise(text).name.keep())
+
+
+def write_csv(table: pl.LazyFrame, target: Path | IO[bytes]) -> None:
+    _flat(table).sink_csv(target, datetime_format="%Y-%m-%dT%H:%M:%S%.fZ")
+
+
+def _flat(table: pl.LazyFrame) -> pl.LazyFrame:
+    """Lists become JSON text."""
+    lists = [name for name, dtype in table.collect_schema().items() if dtype.is_nested()]
+    encoded = (pl.struct(x=name).struct.json_encode().alias(name) for name in lists)
+    return table.with_columns(one.str.strip_prefix('{"x":').str.head(-1) for one in encoded)
+
+
+def _write_xlsx(table: pl.LazyFrame, path: Path) -> None:
+    try:
+        from xlsxwriter import Workbook
+    except ImportError:
+        raise UsageError("Writing .xlsx needs XlsxWriter: pip install xlsxwriter") from None
+    frame = _flat(table).head(_SHEET_ROWS + 1).collect()
+    frame = pl.DataFrame([_for_sheet(column) for column in frame])
+    lengths = frame.select(cs.string().as_expr().str.len_chars().max().fill_null(0))
+    if frame.height > _SHEET_ROWS or any(one[0] > _CELL_CHARACTERS for one in lengths):
+        raise UsageError(
+            f"A sheet holds {_SHEET_ROWS:,} rows, and a cell {_CELL_CHARACTERS:,} characters. "
+            "This table has more: export it as .parquet or .csv."
+        )
+    with Workbook(path, {"strings_to_formulas": False, "strings_to_urls": False}) as book:
+        sheet = book.add_worksheet()
+        # Left alone, XlsxWriter still takes {=...} for a formula.
+        sheet.add_write_handler(str, lambda own, *cell: own.write_string(*cell))
+        formats = {pl.Float64: "General", pl.Int64: "0"}
+        frame.write_excel(book, sheet, dtype_formats=formats)  # type: ignore[arg-type]
+
+
+def _for_sheet(column: pl.Series) -> pl.Series:
+    """A sheet has no time zones, no dates before 1900, and numbers of only 15 digits."""
+    if isinstance(column.dtype, pl.Datetime):
+        return column.dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ")
+    if column.dtype == pl.Date:
+        return column.cast(pl.String) if (column.dt.year() <= 1900).any() else column
+    if column.dtype.is_decimal() or column.dtype.is_integer():
+        text = column.cast(pl.String)
+        digits = text.str.replace_all("[-.]", "").str.strip_chars("0").str.len_bytes()
+        return text if (digits > 15).any() else column
+    return column
+
+
+_WRITERS: dict[str, Callable[[pl.LazyFrame, Path], None]] = {
+    ".parquet": lambda table, path: table.sink_parquet(path, compression="snappy"),
+    ".csv": write_csv,
+    ".jsonl": lambda table, path: table.sink_ndjson(path),
+    ".xlsx": _write_xlsx,
+}

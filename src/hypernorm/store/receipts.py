@@ -1,0 +1,135 @@
+"""The records that a store is made of. Their field names are its format."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
+
+from hypernorm.contract.table import Column
+from hypernorm.findings import Finding
+
+# `replaced` holds the rows that a snapshot or an upsert has displaced, for `withdraw`.
+Table = Literal["canonical", "quarantine", "replaced"]
+Status = Literal["published", "held", "withdrawn", "rejected", "superseded"]
+Stamp = tuple[int, int, int]
+
+
+@dataclass(frozen=True)
+class Event:
+    at: str
+    action: str
+    by: str | None = None
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """The ledger's entry for one delivery. A later receipt replaces it as a whole."""
+
+    id: str
+    connector: str
+    sequence: int
+    source: str
+    # The file as it came. Of a log, everything from its start to the end of this delivery.
+    sha256: str
+    size: int
+    modified_ns: int
+    received_at: str
+    # The hash that the kept bytes are stored under.
+    raw: str
+    # `retain` has run out, and the kept bytes and quarantined values are gone.
+    expired: bool = False
+    status: Status = "held"
+    # The delivery that came under this name before, and whether this one starts with its bytes.
+    earlier: str | None = None
+    extends_earlier: bool = False
+    # Where this delivery's bytes start in a log.
+    log_offset: int | None = None
+    # The last line of a rotated log, which never got its line end.
+    unfinished: bool = False
+    mode: str | None = None
+    plan: str | None = None
+    # Everything that it was judged by. A held delivery is tried again when this changes.
+    conditions: str | None = None
+    rows_read: int = 0
+    rows_accepted: int = 0
+    rows_quarantined: int = 0
+    # Among the quarantined rows: those that lack only a rate, and those whose rate is still due.
+    rows_without_rate: int = 0
+    rows_waiting: int = 0
+    lines_passed_over: int = 0
+    unmatched: tuple[str, ...] = ()
+    # The undeclared spelling that it was read with, and the part that its own values showed.
+    spelling: dict[str, Any] = field(default_factory=dict)
+    settled: dict[str, Any] = field(default_factory=dict)
+    rates: tuple[str, ...] = ()
+    # A snapshot's highest `revised_at`, as a number, and the snapshot that replaced it.
+    revision: float | None = None
+    replaced_by: str | None = None
+    findings: tuple[Finding, ...] = ()
+    history: tuple[Event, ...] = ()
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        nested: dict[str, Any] = {
+            "unmatched": tuple(data.get("unmatched", ())),
+            "rates": tuple(data.get("rates", ())),
+            "findings": tuple(Finding(**one) for one in data.get("findings", ())),
+            "history": tuple(Event(**one) for one in data.get("history", ())),
+        }
+        return cls(**data | nested)
+
+
+@dataclass(frozen=True)
+class Seen:
+    """A source file as it last looked, so that it is not read again."""
+
+    stamp: Stamp
+    delivery: str | None
+
+
+@dataclass(frozen=True)
+class DataFile:
+    """A Parquet file of one connector. It never changes."""
+
+    table: Table
+    name: str
+    rows: int
+    size: int
+    deliveries: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Change:
+    """What one receipt does to one connector."""
+
+    deliveries: tuple[Delivery, ...] = ()
+    seen: dict[str, Seen] = field(default_factory=dict)
+    added: tuple[DataFile, ...] = ()
+    removed: tuple[str, ...] = ()
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        seen = data.get("seen", {}).items()
+        added = data.get("added", ())
+        return cls(
+            tuple(map(Delivery.from_json, data.get("deliveries", ()))),
+            {name: Seen(tuple(one["stamp"]), one["delivery"]) for name, one in seen},
+            tuple(DataFile(**one | {"deliveries": tuple(one["deliveries"])}) for one in added),
+            tuple(data.get("removed", ())),
+        )
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """One atomic decision. Creating its file is what publishes."""
+
+    number: int
+    at: str
+    changes: dict[str, Change]
+    # The columns that the canonical table gains.
+    columns: tuple[Column, ...] = ()
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        changes = {name: Change.from_json(one) for name, one in data["changes"].items()}
+        columns = tuple(Column(**one) for one in data.get("columns", ()))
+        return cls(data["number"], data["at"], changes, columns)

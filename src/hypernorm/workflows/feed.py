@@ -1,0 +1,102 @@
+"""One connector at work on a store."""
+
+import hashlib
+from pathlib import Path
+
+from hypernorm.contract.plan import Plan
+from hypernorm.errors import DeliveryError, UsageError
+from hypernorm.normalize import Converter, Exchange, Spelling
+from hypernorm.phrases import nearest
+from hypernorm.rates.supply import RateSupply
+from hypernorm.read import open_file
+from hypernorm.store.dataset import Dataset
+from hypernorm.store.receipts import Delivery
+from hypernorm.workflows.conversion import Progress
+from hypernorm.workflows.opening import Opened, wanted_by
+from hypernorm.workflows.results import DeliveryReport
+from hypernorm.workflows.workspace import Workspace
+
+
+class Feed:
+    def __init__(
+        self,
+        workspace: Workspace,
+        dataset: Dataset,
+        name: str,
+        rates: RateSupply,
+        progress: Progress,
+    ) -> None:
+        self.workspace = workspace
+        self.dataset = dataset
+        self.name = name
+        self.connector = workspace.contract.connectors[name]
+        self.rates = rates
+        self.progress = progress
+        self.history = dataset.history(name)
+        self.notes: list[str] = []
+        self.reports: dict[tuple[str, str | None], DeliveryReport] = {}
+        self._converters: dict[object, Converter] = {}
+
+    def reload(self) -> None:
+        self.history = self.dataset.history(self.name)
+
+    def report(self, report: DeliveryReport) -> None:
+        """What this run did to a delivery stands, when its file then turns out to be known."""
+        known = self.reports.get((report.source, report.delivery))
+        if report.is_new or known is None or not known.is_new:
+            self.reports[report.source, report.delivery] = report
+
+    def check_changes(self) -> None:
+        for change in self.connector.changes:
+            if change.from_delivery not in (None, *self.history.deliveries):
+                close = nearest(change.from_delivery or "", self.history.deliveries)
+                advice = f'Did you mean "{close}"?' if close else "The ledger lists the ids."
+                raise UsageError(
+                    f'connectors.{self.name}.changes: from_delivery "{change.from_delivery}" is '
+                    f"not a delivery of this connector. {advice}"
+                )
+
+    def converter(self, sequence: int) -> Converter:
+        """Today's rules for the delivery with that place in the connector's sequence."""
+        starts = (change.from_delivery for change in self.connector.changes)
+        known = self.history.deliveries
+        reached = frozenset(one for one in starts if one and known[one].sequence <= sequence)
+        if reached not in self._converters:
+            self._converters[reached] = Converter(Plan(self.workspace.contract, self.name, reached))
+        return self._converters[reached]
+
+    def stored_converter(self, delivery: Delivery) -> Converter:
+        """The rules that a delivery was published with."""
+        if delivery.plan not in self._converters:
+            self._converters[delivery.plan] = Converter(
+                self.dataset.evidence.plan(delivery.plan or "")
+            )
+        return self._converters[delivery.plan]
+
+    def conditions(self, delivery: Delivery, withdrawals: int) -> str:
+        """Everything but the rates that could change the verdict on a delivery."""
+        limit = self.workspace.contract.max_quarantined_percent(self.name)
+        plan = self.converter(delivery.sequence).plan.fingerprint
+        text = f"{plan} {limit} {self.connector.order} {withdrawals}"
+        return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+    def remembered_spelling(self) -> Spelling:
+        settled: dict[str, str] = {}
+        for delivery in self.history.with_status("published"):
+            settled |= delivery.settled
+        return Spelling(**settled)  # type: ignore[arg-type]
+
+    def kept_bytes(self, delivery: Delivery) -> Path:
+        if delivery.expired:
+            message = f"{delivery.source}: its kept bytes have expired. Have it delivered again."
+            raise DeliveryError("expired", message)
+        if delivery.id in self.history.deliveries:
+            return self.dataset.evidence.checked_raw(delivery.raw)
+        return self.dataset.evidence.raw(delivery.raw)
+
+    def open(
+        self, delivery: Delivery, converter: Converter, known: Spelling, exchange: Exchange
+    ) -> Opened:
+        plan = converter.plan
+        reader = open_file(self.kept_bytes(delivery), delivery.source, wanted_by(plan), plan.format)
+        return Opened(delivery.id, delivery.source, reader, converter, known, exchange)

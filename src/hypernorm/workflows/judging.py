@@ -1,0 +1,129 @@
+"""Decides on each converted delivery, and puts its rows where its mode says."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from hypernorm.errors import DeliveryError
+from hypernorm.findings import Finding
+from hypernorm.monitor.gates import gate_findings
+from hypernorm.monitor.tally import Tally
+from hypernorm.phrases import counted
+from hypernorm.store.dataset import now
+from hypernorm.store.draft import Draft
+from hypernorm.store.receipts import Delivery, Event
+from hypernorm.workflows import repeats, snapshots, upserts
+from hypernorm.workflows.feed import Feed
+from hypernorm.workflows.opening import Opened, spelling_record
+
+
+@dataclass(frozen=True)
+class Converted:
+    """With an `error`, the delivery could not be read as a whole."""
+
+    delivery: Delivery
+    opened: Opened | None
+    tally: Tally | None
+    error: DeliveryError | None
+    rates: tuple[str, ...]
+
+
+def judge_and_place(
+    feed: Feed, draft: Draft, batch: Sequence[Converted], approval: Event | None
+) -> None:
+    """The draft holds the rows of the whole batch. Those of held deliveries are taken out."""
+    connector, ids = feed.connector, [one.delivery.id for one in batch]
+    adds = connector.mode in (None, "append")
+    shared = repeats.SharedKeys(draft, connector.record_key if adds else (), ids)
+    withdrawals = len(draft.history.with_status("withdrawn"))
+    for one in batch:
+        if one.error and approval:
+            raise one.error
+        delivery = _described(feed, draft, one, withdrawals)
+        findings = tuple(_findings(feed, draft, delivery, one, shared))
+        is_held = approval is None and any(finding.holds for finding in findings)
+        delivery = replace(delivery, findings=findings, replaced_by=None)
+        event = Event(now(), "held" if is_held else "published")
+        draft.record(decided(delivery, approval or event, "held" if is_held else "published"))
+        _supersede(feed, draft, draft.history.deliveries[delivery.id])
+    held = [name for name in ids if draft.history.deliveries[name].status != "published"]
+    draft.move_deliveries(held, "canonical", None)
+    draft.move_deliveries(held, "quarantine", None)
+    published = [name for name in ids if name not in held]
+    if published and connector.mode == "snapshot":
+        snapshots.replace_others(draft, draft.history.deliveries[published[0]])
+    elif published and connector.mode == "upsert":
+        _upsert(feed, draft, published)
+
+
+def decided(delivery: Delivery, event: Event, status: str) -> Delivery:
+    return replace(delivery, status=status, history=(*delivery.history, event))  # type: ignore[arg-type]
+
+
+def _described(feed: Feed, draft: Draft, one: Converted, withdrawals: int) -> Delivery:
+    plan = feed.converter(one.delivery.sequence).plan
+    feed.dataset.evidence.save_plan(plan)
+    tally, opened = one.tally or Tally(), one.opened
+    delivery = replace(
+        one.delivery,
+        mode=feed.connector.mode,
+        plan=plan.fingerprint,
+        conditions=feed.conditions(one.delivery, withdrawals),
+        rows_read=tally.rows_read,
+        rows_accepted=tally.rows_accepted,
+        rows_quarantined=tally.rows_quarantined,
+        rows_without_rate=tally.rows_without_rate,
+        rows_waiting=tally.rows_waiting,
+        lines_passed_over=tally.lines_passed_over,
+        unmatched=tuple(tally.unmatched),
+        spelling=spelling_record(opened.spelling) if opened else {},
+        settled=spelling_record(opened.settled) if opened else {},
+        rates=one.rates,
+    )
+    if feed.connector.mode == "snapshot":
+        return snapshots.with_revision(draft, feed.connector, delivery)
+    return delivery
+
+
+def _findings(
+    feed: Feed, draft: Draft, delivery: Delivery, one: Converted, shared: repeats.SharedKeys
+) -> Iterator[Finding]:
+    if one.error or one.tally is None:
+        assert one.error is not None
+        yield Finding(one.error.code, one.error.message, one.error.field, holds=True)
+        return
+    yield from gate_findings(one.tally, feed.workspace.contract.max_quarantined_percent(feed.name))
+    yield from repeats.resent_findings(draft.history, delivery, feed.connector.mode)
+    yield from repeats.log_findings(feed, draft.history, delivery)
+    yield from shared.findings(delivery)
+    if feed.connector.mode == "snapshot":
+        yield from snapshots.snapshot_findings(draft, feed.connector, delivery)
+
+
+def _supersede(feed: Feed, draft: Draft, new: Delivery) -> None:
+    """Closes the held deliveries that `new` makes needless, so that no retry counts them twice."""
+    history, connector, is_published = draft.history, feed.connector, new.status == "published"
+    earlier = history.deliveries.get(new.earlier or "")
+    needless = [earlier] if earlier and new.extends_earlier else []
+    if is_published and connector.mode is None:
+        needless += history.earlier_than(new)
+    elif is_published and connector.mode == "snapshot":
+        held = history.with_status("held")
+        needless += [one for one in held if snapshots.why_older(history, connector, one, new)]
+    elif new.log_offset is not None:
+        held = [one for one in history.with_status("held") if one.log_offset is None]
+        needless += [one for one in held if one.source == new.source]
+    for delivery in needless:
+        if history.deliveries[delivery.id].status == "held":
+            event = Event(now(), "superseded", reason=f"Delivery {new.id} came in its place.")
+            draft.record(decided(delivery, event, "superseded"))
+
+
+def _upsert(feed: Feed, draft: Draft, published: list[str]) -> None:
+    keys = upserts.keys_of(draft, feed.connector, published)
+    left = upserts.keep_newest(draft, feed.connector, keys)
+    for name, count in left["_delivery"].value_counts().iter_rows():
+        if name in published:
+            message = f"{counted(count, 'row')} gave way to a newer revision of the same record."
+            delivery = draft.history.deliveries[name]
+            findings = (*delivery.findings, Finding("older_revisions", message))
+            draft.record(replace(delivery, findings=findings))

@@ -1,0 +1,28 @@
+"""The tables of a store, as they stand."""
+
+from typing import Literal, get_args
+
+import polars as pl
+
+from hypernorm.errors import UsageError
+from hypernorm.phrases import suggestion
+from hypernorm.store.ledger import ledger_of
+from hypernorm.workflows.workspace import Workspace
+
+TableName = Literal["canonical", "quarantine", "ledger"]
+
+
+def scan_table(workspace: Workspace, table: TableName) -> pl.LazyFrame:
+    if table not in get_args(TableName):
+        raise UsageError(f'"{table}" is not a table. {suggestion(table, get_args(TableName))}')
+    dataset = workspace.dataset()
+    if not (workspace.store / "store.json").exists():
+        raise UsageError(
+            f"{workspace.store}: there is no store here yet. "
+            "Run `hypernorm run` first, or name the store with --store."
+        )
+    if table != "ledger":
+        return dataset.scan(table)
+    histories = map(dataset.history, dataset.connectors)
+    deliveries = (one for history in histories for one in history.deliveries.values())
+    return ledger_of(deliveries, dataset.version)

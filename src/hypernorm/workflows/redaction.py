@@ -1,0 +1,30 @@
+"""Removes a connector's personal columns from a delivery, before anything is stored."""
+
+from pathlib import Path
+
+from hypernorm.errors import DeliveryError
+from hypernorm.phrases import nearest
+from hypernorm.read import redact_file
+from hypernorm.workflows.feed import Feed
+from hypernorm.workflows.opening import wanted_by
+
+
+def write_redacted(feed: Feed, content: Path, name: str, sequence: int, to: Path) -> None:
+    plan, columns = feed.converter(sequence).plan, feed.connector.redact
+
+    def check(found: frozenset[str], others: tuple[str, ...]) -> None:
+        """A redacted column that is missing may only have been renamed."""
+        missing = [column for column in columns if column not in found]
+        if not missing:
+            return
+        stored = {column for one in feed.history.deliveries.values() for column in one.unmatched}
+        if unknown := [column for column in others if column not in stored]:
+            likely = nearest(missing[0], unknown) or unknown[0]
+            raise DeliveryError(
+                "redaction_missed",
+                f'{name}: has no column "{missing[0]}" to redact, but has new ones: '
+                f'{", ".join(unknown[:10])}. If one is personal, as "{likely}" may be, add it to '
+                "`redact`. Redact, map or `keep` each of them.",
+            )
+
+    redact_file(content, name, columns, wanted_by(plan), plan.format, to, check)

@@ -1,0 +1,54 @@
+"""What a run reports."""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from hypernorm.findings import Finding
+from hypernorm.store.receipts import Delivery
+
+
+@dataclass(frozen=True)
+class DeliveryReport:
+    """One delivery in one run. `is_new` is false for a hold that an earlier run decided."""
+
+    connector: str
+    source: str
+    delivery: str | None
+    status: Literal["published", "held", "failed", "skipped"]
+    rows_read: int = 0
+    rows_accepted: int = 0
+    rows_quarantined: int = 0
+    rows_waiting: int = 0
+    findings: tuple[Finding, ...] = ()
+    is_new: bool = False
+
+    @classmethod
+    def of(cls, delivery: Delivery, source: str | None = None, *, is_new: bool) -> Self:
+        named = (delivery.connector, source or delivery.source, delivery.id)
+        if delivery.status != "held" and not (is_new and delivery.status == "published"):
+            if delivery.status == "published":
+                return cls(*named, "skipped", rows_waiting=delivery.rows_waiting)
+            message = f"These bytes are delivery {delivery.id}, which was {delivery.status}."
+            return cls(*named, "skipped", findings=(Finding(delivery.status, message),))
+        return cls(
+            *named,
+            "held" if delivery.status == "held" else "published",
+            delivery.rows_read,
+            delivery.rows_accepted,
+            delivery.rows_quarantined,
+            delivery.rows_waiting,
+            delivery.findings,
+            is_new,
+        )
+
+
+@dataclass(frozen=True)
+class RunReport:
+    deliveries: tuple[DeliveryReport, ...]
+    # What is worth knowing, but belongs to no delivery.
+    notes: tuple[str, ...] = ()
+
+    @property
+    def ok(self) -> bool:
+        """False if this run held or failed a delivery."""
+        return not any(one.is_new and one.status in ("held", "failed") for one in self.deliveries)

@@ -1,0 +1,72 @@
+"""`retain`: expires the raw bytes and the quarantined values of old deliveries."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import polars as pl
+
+from hypernorm.contract.connector import duration
+from hypernorm.store.dataset import Dataset, now
+from hypernorm.store.receipts import Delivery, Event
+from hypernorm.workflows.judging import decided
+
+_EXPIRED = "Expired."
+
+
+def expire(dataset: Dataset, connector: str, retain: str) -> list[str]:
+    """Commits the expiry, and gives what deserves a note. The sweep then deletes the files."""
+    history = dataset.history(connector)
+    limit = (datetime.now(UTC) - duration(retain)).isoformat(timespec="microseconds")
+    due = [
+        one for one in history.deliveries.values() if not one.expired and one.received_at < limit
+    ]
+    ids = [delivery.id for delivery in due]
+    with dataset.draft(history) as draft:
+        for file in history.files_of("quarantine", ids):
+            draft.rewrite(file, _without_values(draft.partition.read(file), ids))
+        for delivery in due:
+            expired = replace(_without_messages(delivery), expired=True, rows_waiting=0)
+            draft.record(decided(expired, Event(now(), "expired"), delivery.status))
+    _clear_old_receipts(dataset, connector)
+    return [
+        f"{one.source}: expired while it was held, or had rows waiting. They cannot be published."
+        for one in due
+        if one.status == "held" or one.rows_waiting
+    ]
+
+
+def _without_values(rows: pl.DataFrame, ids: list[str]) -> pl.DataFrame:
+    """Which rows were quarantined, and why, stays."""
+    nothing = pl.lit(None, pl.String)
+    reason = pl.element().struct.with_fields(value=nothing, message=pl.lit(_EXPIRED))
+    blank = {
+        "raw": nothing,
+        "reasons": pl.col("reasons").list.eval(reason),
+        "record_key": nothing,
+        "waiting": pl.lit(False),
+    }
+    is_due = pl.col("_delivery").is_in(ids)
+    return rows.with_columns(
+        pl.when(is_due).then(value).otherwise(name).alias(name) for name, value in blank.items()
+    )
+
+
+def _without_messages(delivery: Delivery) -> Delivery:
+    """A finding's message may quote the delivery's values."""
+    findings = tuple(replace(finding, message=_EXPIRED) for finding in delivery.findings)
+    return replace(delivery, findings=findings)
+
+
+def _clear_old_receipts(dataset: Dataset, connector: str) -> None:
+    expired = {one.id for one in dataset.history(connector).deliveries.values() if one.expired}
+    cleared = []
+    for receipt in list(dataset.receipts):
+        change = receipt.changes.get(connector)
+        if change and any(one.findings and one.id in expired for one in change.deliveries):
+            deliveries = tuple(
+                _without_messages(one) if one.id in expired else one for one in change.deliveries
+            )
+            if deliveries != change.deliveries:
+                receipt.changes[connector] = replace(change, deliveries=deliveries)
+                cleared.append(receipt)
+    dataset.journal.rewrite(cleared)

@@ -1,0 +1,123 @@
+"""`run`: takes each connector's new deliveries, and publishes or holds each."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from functools import partial
+from threading import Event
+from typing import TypeVar
+
+from hypernorm.errors import UsageError
+from hypernorm.findings import Finding
+from hypernorm.sources.files import find_files, is_pattern
+from hypernorm.store.dataset import Dataset, OvertakenError
+from hypernorm.store.sweep import sweep_expired_bytes, sweep_tables
+from hypernorm.workflows.conversion import Progress
+from hypernorm.workflows.feed import Feed
+from hypernorm.workflows.intake import Arrival, Intake
+from hypernorm.workflows.log_intake import LogIntake
+from hypernorm.workflows.publishing import publish
+from hypernorm.workflows.results import DeliveryReport, RunReport
+from hypernorm.workflows.retention import expire
+from hypernorm.workflows.waiting import release_waiting_rows, with_new_rates
+from hypernorm.workflows.workspace import Workspace
+
+Result = TypeVar("Result")
+
+# One connector's copying and syncing overlaps with another's converting.
+_CONNECTORS_AT_ONCE = 2
+
+
+def run(workspace: Workspace, names: Sequence[str], progress: Progress) -> RunReport:
+    dataset, rates = workspace.dataset(), workspace.rate_supply(may_fetch=True)
+    stopped = Event()
+
+    def advance(source: str, rows: int) -> None:
+        if stopped.is_set():
+            raise CancelledError
+        progress(source, rows)
+
+    feeds = [Feed(workspace, dataset, name, rates, advance) for name in names]
+    if not any(feed.connector.source for feed in feeds):
+        raise UsageError("There is nothing to run. Give a connector a `source`: a path or a glob.")
+    for feed in feeds:
+        feed.check_changes()
+    dataset.prepare()
+    try:
+        with ThreadPoolExecutor(_CONNECTORS_AT_ONCE) as pool:
+            try:
+                list(pool.map(lambda feed: until_committed(partial(_run_feed, feed)), feeds))
+            finally:
+                stopped.set()
+    finally:
+        dataset.update_delta_logs()
+    notes = [note for feed in feeds for note in feed.notes] + _tidy(workspace, dataset)
+    if rates.failure:
+        notes.append(f"Exchange rates could not be fetched. {rates.failure}")
+    reports = (report for feed in feeds for report in feed.reports.values())
+    return RunReport(tuple(reports), tuple(dict.fromkeys(notes)))
+
+
+def _run_feed(feed: Feed) -> None:
+    """Each step starts from what is committed, so all of them can be repeated at any time."""
+    feed.reload()
+    release_waiting_rows(feed)
+    publish(feed, _held_to_try_again(feed))
+    publish(feed, _arrivals(feed))
+    reported = {report.delivery for report in feed.reports.values()}
+    for delivery in feed.history.deliveries.values():
+        if delivery.id not in reported and (delivery.status == "held" or delivery.rows_waiting):
+            feed.report(DeliveryReport.of(delivery, is_new=False))
+
+
+def until_committed(work: Callable[[], Result]) -> Result:
+    """Being overtaken means that another run got on, so this ends."""
+    while True:
+        try:
+            return work()
+        except OvertakenError:
+            continue
+
+
+def _held_to_try_again(feed: Feed) -> Iterator[Arrival]:
+    held = [delivery for delivery in feed.history.with_status("held") if not delivery.expired]
+    withdrawals = len(feed.history.with_status("withdrawn"))
+    with_rates = {delivery.id for delivery in with_new_rates(feed, held)}
+    for delivery in sorted(held, key=lambda delivery: delivery.sequence):
+        is_stale = delivery.conditions != feed.conditions(delivery, withdrawals)
+        is_still_held = feed.history.deliveries[delivery.id].status == "held"
+        if is_still_held and (is_stale or delivery.id in with_rates):
+            yield Arrival(delivery)
+
+
+def _arrivals(feed: Feed) -> Iterator[Arrival]:
+    source, workspace = feed.connector.source, feed.workspace
+    if source is None:
+        feed.notes.append(f"{feed.name}: has no `source`, so nothing was looked for.")
+        return
+    files = find_files(workspace.folder, source, workspace.store)
+    if not files and not feed.history.deliveries:
+        message = f"No file matches {source}. The path is relative to {workspace.folder}."
+        if is_pattern(workspace.folder, source):
+            feed.notes.append(f"{feed.name}: {message}")
+        else:
+            findings = (Finding("missing_source", message, holds=True),)
+            feed.report(
+                DeliveryReport(feed.name, source, None, "failed", findings=findings, is_new=True)
+            )
+    intake = LogIntake(feed) if feed.connector.mode == "log" else Intake(feed)
+    yield from intake.arrivals(files)
+
+
+def _tidy(workspace: Workspace, dataset: Dataset) -> list[str]:
+    connectors = workspace.contract.connectors
+    retained = {name: one.retain for name, one in connectors.items() if one.retain}
+    notes = []
+    for name, retain in retained.items():
+        notes += until_committed(partial(expire, dataset, name, retain))
+    if retained:
+        dataset.update_delta_logs()
+        histories = map(dataset.history, dataset.connectors)
+        deliveries = (one for history in histories for one in history.deliveries.values())
+        sweep_expired_bytes(dataset.evidence.raw_folder, deliveries)
+    sweep_tables(dataset, retained)
+    return notes

@@ -1,0 +1,89 @@
+"""`normalize`: one file or frame through one connector, with no store, history or gates."""
+
+from pathlib import Path
+
+import polars as pl
+
+from hypernorm.contract.plan import Plan
+from hypernorm.errors import UsageError
+from hypernorm.normalize import Converter, Exchange, Spelling
+from hypernorm.read import open_file, open_frame
+from hypernorm.sources.files import file_hash
+from hypernorm.tables import QUARANTINE, canonical_schema
+from hypernorm.workflows.conversion import Progress, convert_one
+from hypernorm.workflows.intake import delivery_id
+from hypernorm.workflows.opening import Opened, wanted_by
+from hypernorm.workflows.workspace import Workspace
+
+
+class Collected:
+    """A sink that holds its rows in memory, or in `spill_to` for a delivery of any size."""
+
+    def __init__(self, schema: pl.Schema, connector: str, spill_to: Path | None) -> None:
+        self._schemas = (schema, QUARANTINE)
+        self._connector = connector
+        self._spill_to = spill_to
+        self._parts: tuple[list[pl.LazyFrame], list[pl.LazyFrame]] = ([], [])
+        self._spilled = 0
+
+    def stage(self, accepted: pl.DataFrame, quarantined: pl.DataFrame) -> None:
+        for schema, parts, rows in zip(
+            self._schemas, self._parts, (accepted, quarantined), strict=True
+        ):
+            if rows.is_empty():
+                continue
+            present = set(rows.columns)
+            filled = {"_connector": self._connector}
+            rows = rows.select(
+                name if name in present else pl.lit(filled.get(name), dtype).alias(name)
+                for name, dtype in schema.items()
+            )
+            if self._spill_to and parts:
+                self._spilled += 1
+                rows.write_ipc(path := self._spill_to / f"{self._spilled}.arrow")
+                parts.append(pl.scan_ipc(path, glob=False))
+            else:
+                parts.append(rows.lazy())
+
+    def unstage(self) -> None:
+        self._parts = ([], [])
+
+    def collect(self) -> list[pl.DataFrame]:
+        return [rows.collect(engine="in-memory") for rows in (self.accepted, self.quarantined)]
+
+    @property
+    def accepted(self) -> pl.LazyFrame:
+        return pl.concat(self._parts[0] or [self._schemas[0].to_frame().lazy()])
+
+    @property
+    def quarantined(self) -> pl.LazyFrame:
+        return pl.concat(self._parts[1] or [self._schemas[1].to_frame().lazy()])
+
+
+class Normalizer:
+    """Keeps its compiled plan and its rates, for the next call."""
+
+    def __init__(self, workspace: Workspace, connector: str) -> None:
+        self._connector = connector
+        self._converter = Converter(Plan(workspace.contract, connector))
+        self._rates = workspace.rate_supply(may_fetch=False)
+        self._schema = canonical_schema(
+            (one.name, one.type, one.places) for one in workspace.columns
+        )
+
+    def normalize(
+        self, data: object, progress: Progress, spill_to: Path | None = None
+    ) -> Collected:
+        plan = self._converter.plan
+        if isinstance(data, Path):
+            try:
+                delivery = delivery_id(self._connector, file_hash(data))
+            except OSError as error:
+                raise UsageError(f"{data}: cannot be read: {error.strerror}.") from None
+            name, reader = str(data), open_file(data, str(data), wanted_by(plan), plan.format)
+        else:
+            delivery, name, reader = "", "the data", open_frame(data, wanted_by(plan))
+        exchange, sink = Exchange(self._rates), Collected(self._schema, self._connector, spill_to)
+        opened = Opened(delivery, name, reader, self._converter, Spelling(), exchange)
+        convert_one(opened, sink, exchange, progress)
+        return sink
