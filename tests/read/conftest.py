@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from hypernorm.contract.file_format import FileFormat
-from hypernorm.read import chunks, json_reader, open_file, open_frame
+from hypernorm.read import chunks, json_reader, open_file, open_frame, redact_file
 from hypernorm.records import Wanted
 
 
@@ -75,3 +75,27 @@ def read(tmp_path_factory):
 @pytest.fixture
 def read_frame():
     return lambda data, names="ab": gather(open_frame(data, wanting(names)), names)
+
+
+@pytest.fixture
+def redact(tmp_path, read):
+    """Redacts, proves that the copy reads as the file did, and gives the copy and the check."""
+
+    def redact(content, personal, names="ab", name="feed.csv", **options):
+        path, to, checked = tmp_path / "in", tmp_path / "out", []
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+        def check(*facts):
+            assert not to.exists()
+            checked.extend(facts)
+
+        to.unlink(missing_ok=True)
+        redact_file(path, name, personal, wanting(names), FileFormat(**options), to, check)
+        before, after = (read(one.read_bytes(), names, name, **options) for one in (path, to))
+        for fact in ("rows", "bare", "cut_off", "delimiter", "passed_over"):
+            assert getattr(after, fact) == getattr(before, fact)
+        assert list(after.malformed) == list(before.malformed)
+        assert b"SECRET" not in to.read_bytes()
+        return to.read_bytes(), *checked
+
+    return redact

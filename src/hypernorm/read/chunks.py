@@ -3,6 +3,7 @@
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from mmap import mmap
 
 from hypernorm.read.source import Source
 
@@ -12,7 +13,7 @@ LONGEST_RECORD = 64 << 20
 _READ_BYTES = 1 << 18
 _WINDOW = 4096
 
-Bytes = bytes | bytearray
+Bytes = bytes | bytearray | mmap
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,11 @@ def line_start(data: Bytes, position: int) -> int:
             return found + 1
         end = start
     return 0
+
+
+def whole_lines_end(data: Bytes) -> int:
+    """The end of the last whole line of a growing file. A final CR may be half of CRLF."""
+    return line_start(data, len(data) - (data[-1:] == b"\r"))
 
 
 def stripped_end(data: Bytes, end: int, characters: bytes) -> int:
@@ -104,11 +110,11 @@ def _start_of_last_lines(data: Bytes, position: int, count: int, blank: bytes) -
 
 
 def _endless_record(source: Source, held: Bytes) -> Exception:
-    start = held[:60].decode(errors="replace")
+    start = source.excerpt(held[:60])
     has_breaks = line_start(held, len(held)) > 0
     cause = "a quote that never closes" if has_breaks else "missing line breaks"
     return source.error(
         "cut_off" if has_breaks else "unreadable",
-        f"the record that starts with {start!r} does not end within {LONGEST_RECORD >> 20} MB. "
+        f"the record that starts with {start} does not end within {LONGEST_RECORD >> 20} MB. "
         f"Look for {cause}.",
     )

@@ -82,8 +82,12 @@ class Dialect:
 
     def unclosed_record(self, data: bytes) -> bytes | None:
         """The start of the record whose quote is still open when `data`, a run of lines, ends."""
-        start = self._end_of_closed_records(data, self.record_start(data, len(data)), len(data))
+        start = self.records_end(data, 0, len(data))
         return data[start : start + 80].splitlines()[0] if start < len(data) else None
+
+    def records_end(self, data: Bytes, start: int, end: int) -> int:
+        """Where the last record with no open quote ends, in the lines from `start` to `end`."""
+        return self._end_of_closed_records(data, max(start, self.record_start(data, end)), end)
 
     def _end_of_closed_records(self, data: Bytes, start: int, end: int) -> int:
         if start == end:

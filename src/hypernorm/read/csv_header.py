@@ -10,7 +10,7 @@ from itertools import islice
 import polars as pl
 
 from hypernorm.contract.file_format import FileFormat
-from hypernorm.read.chunks import line_start
+from hypernorm.read.chunks import line_start, whole_lines_end
 from hypernorm.read.csv_dialect import NO_SEPARATOR, QUOTED, Dialect, dialect_of
 from hypernorm.read.names import Names, fold
 from hypernorm.read.source import Source
@@ -88,6 +88,22 @@ def find_header(source: Source, wanted: Wanted, file_format: FileFormat) -> Head
     )
 
 
+def finished_header(source: Source, wanted: Wanted, file_format: FileFormat) -> Header | None:
+    """The header of a file that is still being written, or None if it is not all there yet."""
+    for size in _HEAD_SIZES:
+        head, is_all = source.head(size)
+        head = head.removeprefix(BOM_UTF8)
+        search = _Search(source, wanted, file_format, head[: whole_lines_end(head)])
+        header = search.declared() if file_format.columns else search.best()
+        if header and search.is_finished(header):
+            body = search.skip_after(header)
+            if is_all or search.has_required(body) or size == _HEAD_SIZES[-1]:
+                return body
+        if is_all:
+            return None
+    return find_header(source, wanted, file_format)
+
+
 class _Search:
     def __init__(
         self, source: Source, wanted: Wanted, file_format: FileFormat, lines: bytes
@@ -143,6 +159,13 @@ class _Search:
             end = start + len(line)
         passed = header.lines_passed_over + len(self._lines[header.end : end].splitlines())
         return replace(header, end=end, lines_passed_over=passed)
+
+    def is_finished(self, header: Header) -> bool:
+        skipped = self._format.skip_after_header
+        if len(list(islice(self._filled(header.end), skipped))) < skipped:
+            return False
+        # Without a wanted name or a record under it, the line may be a title.
+        return self._rank(header)[1] > 0 or self._fits_next_line(header)
 
     def has_required(self, header: Header) -> bool:
         return self._rank(header)[0] == len(self._wanted.required)

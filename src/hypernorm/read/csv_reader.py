@@ -1,7 +1,7 @@
 """Reads delimited text."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -13,11 +13,11 @@ from hypernorm.read.columns import frame_of
 from hypernorm.read.csv_clean import parse_clean
 from hypernorm.read.csv_dialect import NO_SEPARATOR
 from hypernorm.read.csv_faults import TOO_FEW
-from hypernorm.read.csv_header import find_header
+from hypernorm.read.csv_header import Header, find_header
 from hypernorm.read.csv_records import split_records
 from hypernorm.read.csv_table import parse_records
 from hypernorm.read.lines import CUT_OFF, malformed_records
-from hypernorm.read.names import Names, RepeatedNameError, require_columns
+from hypernorm.read.names import locate
 from hypernorm.read.source import Source
 from hypernorm.records import Block, Wanted
 
@@ -25,24 +25,26 @@ _TOTAL = re.compile(r"(?:grand\s*)?totals?\s*:?|sum\s*:?", re.IGNORECASE)
 _LABEL_WITHIN = 4096
 
 
+def open_csv(source: Source, wanted: Wanted, file_format: FileFormat) -> "CsvReader":
+    header = find_header(source, wanted, file_format)
+    return CsvReader(source, file_format, header, *locate(header.names, wanted, source.name))
+
+
 class CsvReader:
-    def __init__(self, source: Source, wanted: Wanted, file_format: FileFormat) -> None:
+    def __init__(
+        self,
+        source: Source,
+        file_format: FileFormat,
+        header: Header,
+        columns: Mapping[str, int],
+        unmatched: tuple[str, ...] = (),
+    ) -> None:
         self._source = source
         self._footer_rows = file_format.footer_rows
-        self._header = find_header(source, wanted, file_format)
-        self._dialect = self._header.dialect
-        names = Names(self._header.names)
-        try:
-            self._columns = {
-                name: index for name in wanted.names if (index := names.find(name)) is not None
-            }
-        except RepeatedNameError as error:
-            raise error.in_delivery(source.name) from None
-        read = set(self._columns.values())
-        self._unmatched = tuple(
-            name for index, name in enumerate(self._header.names) if name and index not in read
-        )
-        require_columns(wanted, self._columns, self._unmatched, source.name)
+        self._header = header
+        self._dialect = header.dialect
+        self._columns = columns
+        self._unmatched = unmatched
         # Faults come in runs, so after one the fast path is not worth trying. Both paths give the
         # same result, which makes a race between threads harmless.
         self._expect_clean = True
@@ -70,7 +72,7 @@ class CsvReader:
 
     def _parse_clean(self, chunk: Chunk, data: bytes) -> Block | None:
         cells = parse_clean(data, self._header) if data else None
-        if cells is None or (chunk.is_last and _is_total(cells.row(-1))):
+        if cells is None or (chunk.is_last and is_total(cells.row(-1))):
             return None
         return Block(
             self._wanted_of(cells),
@@ -83,7 +85,7 @@ class CsvReader:
         if chunk.is_last and (unclosed := self._dialect.unclosed_record(data)):
             raise self._source.error(
                 "cut_off",
-                f"a quote never closes in the record {unclosed.decode(errors='replace')!r}. "
+                f"a quote never closes in the record {self._source.excerpt(unclosed)}. "
                 "Fetch the file again if it was cut short; otherwise remove the stray quote.",
             )
         records = split_records(data, self._source, self._header)
@@ -91,7 +93,7 @@ class CsvReader:
         texts, faults = table.texts, table.faults
         is_cut_off = False
         if chunk.is_last and len(texts):
-            if _is_total(self._dialect.cells(texts[-1][:_LABEL_WITHIN])):
+            if is_total(self._dialect.cells(texts[-1][:_LABEL_WITHIN])):
                 faults[-1] = (
                     "the last row is a total, not a record. To pass over it, add "
                     f"`format: {{footer_rows: {self._footer_rows + 1}}}` to the connector."
@@ -124,6 +126,6 @@ class CsvReader:
         return frame_of({name: columns[at] for name, at in self._columns.items()}, cells.height)
 
 
-def _is_total(cells: Iterable[str | None]) -> bool:
+def is_total(cells: Iterable[str | None]) -> bool:
     labels = (cell.strip() for cell in cells if cell)
     return bool(_TOTAL.fullmatch(next(filter(None, labels), "")))

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from hypernorm.contract.file_format import FileFormat
 from hypernorm.read import parquet
-from hypernorm.read.csv_reader import CsvReader
+from hypernorm.read.csv_reader import open_csv
 from hypernorm.read.json_reader import JsonLinesReader
 from hypernorm.read.json_single import read_line
 from hypernorm.read.names import whole_paths
@@ -16,7 +16,7 @@ from hypernorm.records import Reader, Wanted
 
 # A type that is named below but has no reader here is refused by that name.
 _READERS: dict[str, Callable[[Source, Wanted, FileFormat], Reader]] = {
-    "csv": CsvReader,
+    "csv": open_csv,
     "jsonl": JsonLinesReader,
     "parquet": parquet.ParquetReader,
 }
@@ -54,6 +54,10 @@ _JSON_HEAD_BYTES = 4 << 20
 def open_file(path: Path, name: str, wanted: Wanted, file_format: FileFormat) -> Reader:
     """Open the file at `path`. Its original `name` gives its type, and appears in messages."""
     source = Source(path, name, file_format.encoding)
+    return _READERS[type_of(source, wanted, file_format)](source, wanted, file_format)
+
+
+def type_of(source: Source, wanted: Wanted, file_format: FileFormat) -> str:
     start = next(source.content(16), b"").removeprefix(BOM_UTF8)
     kind = file_format.type or _type_of(source, start, wanted)
     if kind not in _READERS:
@@ -62,7 +66,7 @@ def open_file(path: Path, name: str, wanted: Wanted, file_format: FileFormat) ->
             f"is {kind}, which HyperNorm does not read yet. Save it as CSV, JSON Lines or Parquet. "
             "If it is one of those, declare it, as in `format: {type: csv}`.",
         )
-    return _READERS[kind](source, wanted, file_format)
+    return kind
 
 
 def _type_of(source: Source, start: bytes, wanted: Wanted) -> str:

@@ -1,6 +1,5 @@
 """Reads JSON Lines. Each line takes the fastest of three paths that can read it."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -11,7 +10,7 @@ from hypernorm.contract.file_format import FileFormat
 from hypernorm.read.chunks import Chunk, cut_chunks
 from hypernorm.read.columns import Column, block_of
 from hypernorm.read.json_members import is_valid_object, read_members
-from hypernorm.read.json_shape import Shape, outline_of, shape_of
+from hypernorm.read.json_shape import Shape, common_outlines, shape_of
 from hypernorm.read.json_single import BROKEN, read_singly
 from hypernorm.read.json_tokens import Share
 from hypernorm.read.lines import (
@@ -29,9 +28,6 @@ from hypernorm.records import Block, Wanted
 
 # Fewer lines than this do not repay the fixed cost of a vectorised path.
 FEW_LINES = 200
-_SAMPLE_LINES = 16
-_MOST_SHAPES = 8
-_LEAST_REPEATS = 2
 
 
 class JsonLinesReader:
@@ -102,12 +98,7 @@ class JsonLinesReader:
     def _common_shapes(self, lines: pl.Series) -> list[Shape]:
         if len(lines) <= FEW_LINES:
             return []
-        # An odd step, so that lines which alternate between two shapes show both.
-        sample = lines.gather_every(len(lines) // _SAMPLE_LINES | 1)
-        counts = Counter(map(outline_of, sample)).most_common(_MOST_SHAPES)
-        shapes = (
-            shape_of(outline, self._paths) for outline, count in counts if count >= _LEAST_REPEATS
-        )
+        shapes = (shape_of(outline, self._paths) for outline in common_outlines(lines))
         return [shape for shape in shapes if shape]
 
 

@@ -5,6 +5,8 @@ between its quotes, where the CSV reader can cut them out with every digit intac
 """
 
 import re
+from collections import Counter
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -26,6 +28,9 @@ from hypernorm.read.objects import is_nested
 
 _KEY_OR_VALUE = re.compile(rf"{ANY_STRING}[ \t]*:|(?P<string>{ANY_STRING})|(?P<bare>{BARE})")
 _MOST_VALUES = 600
+_SAMPLE_LINES = 16
+_MOST_SHAPES = 8
+_LEAST_REPEATS = 2
 # Stand for values in an outline. A valid line cannot contain them.
 _STRING, _BARE = "\x01", "\x02"
 
@@ -113,10 +118,42 @@ def shape_of(outline: str, paths: Paths) -> Shape | None:
             places[name] = place
     if not places:
         return None
-    tokens = {_STRING: STRING, _BARE: BARE}
-    pattern = "".join(tokens.get(part) or pl.escape_regex(part) for part in parts)
     nulls = tuple(name for name in numbered.values if name not in places)
-    return Shape(f"^{pattern}$", _quotes(outline) + 1, places, nulls, numbered.unmatched)
+    return Shape(_pattern(parts), _quotes(outline) + 1, places, nulls, numbered.unmatched)
+
+
+def _pattern(parts: list[str], captured: Container[int] = ()) -> str:
+    tokens = {_STRING: STRING, _BARE: BARE}
+    pieces = (tokens.get(part) or pl.escape_regex(part) for part in parts)
+    named = (f"(?P<v{at}>{one})" if at in captured else one for at, one in enumerate(pieces))
+    return f"^{''.join(named)}$"
+
+
+def rewriting(outline: str, rewrite: Callable[[str], str | None]) -> tuple[str, str] | None:
+    """A pattern and a replacement that do to lines of this outline what `rewrite` does to one.
+
+    `rewrite` may move and drop values, but must not depend on them.
+    """
+    parts = re.split(f"([{_STRING}{_BARE}])", outline)
+    if len(parts) > 2 * _MOST_VALUES or not (numbered := rewrite(_filled(parts, " {} ", " {} "))):
+        return None
+    kept = set()
+
+    def reference(token: re.Match[str]) -> str:
+        if not token[0].isdecimal():
+            return token[0].replace("$", "$$")
+        kept.add(int(token[0]))
+        return f"${{v{token[0]}}}"
+
+    replacement = _KEY_OR_VALUE.sub(reference, numbered)
+    return _pattern(parts, kept), replacement
+
+
+def common_outlines(lines: pl.Series) -> list[str]:
+    # An odd step, so that lines which alternate between two shapes show both.
+    sample = lines.gather_every(len(lines) // _SAMPLE_LINES | 1)
+    counts = Counter(map(outline_of, sample)).most_common(_MOST_SHAPES)
+    return [outline for outline, count in counts if count >= _LEAST_REPEATS]
 
 
 def _filled(parts: list[str], string: str, bare: str) -> str:

@@ -19,7 +19,7 @@ from hypernorm.read.objects import (
 
 BROKEN = "not valid JSON"
 _DEEPEST = 100
-_DECODER = json.JSONDecoder(
+DECODER = json.JSONDecoder(
     object_pairs_hook=Members, parse_float=Bare, parse_int=Bare, parse_constant=Bare
 )
 
@@ -27,7 +27,7 @@ _DECODER = json.JSONDecoder(
 def read_line(line: str, paths: Paths) -> Picked | str:
     """What the line holds, or why it is malformed."""
     try:
-        record = _DECODER.decode(line.lstrip("\ufeff"))
+        record = DECODER.decode(line.lstrip("\ufeff"))
         if not isinstance(record, Members):
             return "not a JSON object. Each line must hold one record in braces."
         # Spelling a record finds half characters and extreme depth before they can do harm.

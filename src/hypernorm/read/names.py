@@ -99,6 +99,21 @@ def list_routes(paths: Paths) -> Iterator[tuple[int, tuple[str, ...], Paths]]:
         yield int(step), *routes((step,), paths)[0]
 
 
+def locate(
+    header: Sequence[str], wanted: Wanted, name: str
+) -> tuple[dict[str, int], tuple[str, ...]]:
+    """Where the wanted names stand in the header of the delivery `name`, and its other columns."""
+    names = Names(header)
+    try:
+        columns = {one: at for one in wanted.names if (at := names.find(one)) is not None}
+    except RepeatedNameError as error:
+        raise error.in_delivery(name) from None
+    read = set(columns.values())
+    unmatched = tuple(one for at, one in enumerate(header) if one and at not in read)
+    require_columns(wanted, columns, unmatched, name)
+    return columns, unmatched
+
+
 def require_columns(
     wanted: Wanted, found: Collection[str], unmatched: Sequence[str], name: str
 ) -> None:

@@ -31,8 +31,8 @@ class ParquetReader:
             file.seek(max(0, self._path.stat().st_size - len(MAGIC)))
             if MAGIC.startswith(start) and file.read() != MAGIC:
                 raise source.error("cut_off", "the Parquet data ends early. Fetch the file again.")
-        with self._explaining_failure():
-            self._height: int = self._scan().select(pl.len()).collect().item()
+        with self.explaining_failure():
+            self._height: int = self.scan().select(pl.len()).collect().item()
         empty = self._read(0, 0)
         require_columns(wanted, empty.cells.columns, empty.unmatched, source.name)
 
@@ -40,12 +40,12 @@ class ParquetReader:
         for start in range(0, self._height or 1, typed.BLOCK_ROWS):
             yield partial(self._read, start, typed.BLOCK_ROWS)
 
-    def _scan(self) -> pl.LazyFrame:
+    def scan(self) -> pl.LazyFrame:
         return pl.scan_parquet(self._path, glob=False, hive_partitioning=False)
 
     def _read(self, start: int, length: int) -> Block:
-        with self._explaining_failure():
-            frame = self._scan().slice(start, length).collect()
+        with self.explaining_failure():
+            frame = self.scan().slice(start, length).collect()
         columns = typed.columns_of(frame)
         return typed.typed_block(columns, frame.height, self._wanted, self._source.name)
 
@@ -59,7 +59,7 @@ class ParquetReader:
         return path
 
     @contextmanager
-    def _explaining_failure(self) -> Iterator[None]:
+    def explaining_failure(self) -> Iterator[None]:
         try:
             yield
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:

@@ -25,9 +25,18 @@ class Source:
     path: Path
     name: str
     encoding: str
+    # Whether messages must leave the file's values out.
+    is_private: bool = False
+
+    def excerpt(self, data: bytes | bytearray) -> str:
+        return "(not shown)" if self.is_private else repr(data.decode(errors="replace"))
 
     def error(self, code: str, message: str) -> DeliveryError:
         return DeliveryError(code, f"{self.name}: {message}")
+
+    @property
+    def is_utf8(self) -> bool:
+        return codecs.lookup(self.encoding).name in ("utf-8", "utf-8-sig")
 
     def is_gzip(self) -> bool:
         with self.path.open("rb") as file:
@@ -47,7 +56,7 @@ class Source:
 
     def utf8(self, size: int) -> Iterator[bytes]:
         """The text in pieces. UTF-8 is passed on unchecked: whatever parses it checks it."""
-        if codecs.lookup(self.encoding).name in ("utf-8", "utf-8-sig"):
+        if self.is_utf8:
             return self.content(size)
         return (text.encode() for text in self._decoded(size) if text)
 
