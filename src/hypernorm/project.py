@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from typing import Any, Generic, Protocol, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar, overload
 
 import polars as pl
 
@@ -26,6 +26,9 @@ from hypernorm.workflows.results import DeliveryReport, RunReport
 from hypernorm.workflows.run import run
 from hypernorm.workflows.standalone import Normalizer
 from hypernorm.workflows.workspace import Workspace
+
+if TYPE_CHECKING:
+    from hypernorm.workflows.resolve import ResolveReport
 
 
 class ArrowStream(Protocol):
@@ -116,6 +119,13 @@ class Project:
         names = dict.fromkeys(map(self._workspace.connector_name, named or ()))
         with as_store_error(self.store):
             return run(self._workspace, list(names or self._loaded.contract.connectors), progress)
+
+    def resolve(self) -> "ResolveReport":
+        """Matches entities, then settles conflicts. `run` does this too, given a `key`."""
+        from hypernorm.workflows.resolve import resolve
+
+        with as_store_error(self.store):
+            return resolve(self._workspace, self._workspace.dataset())
 
     def scan(self, table: TableName = "canonical") -> pl.LazyFrame:
         """A table as it stands now, for a query."""

@@ -63,6 +63,10 @@ def _contract_commands(commands: _Commands) -> None:
     commands.add(
         "check", "contracts:check", "validate the contract; show fields against connectors"
     )
+    infer = commands.add("infer", "infer:infer", "draft a connector, or a contract, from files")
+    infer.add_argument("files", nargs="+", type=Path, metavar="FILE")
+    infer.add_argument("--connector", help="its name; default: one for each vendor's files")
+    infer.add_argument("--write", action="store_true", help="edit the contract; keeps its comments")
     commands.plain("schema", "contracts:schema", "print the contract's JSON Schema, for editors")
 
 
@@ -76,8 +80,13 @@ def _data_commands(commands: _Commands) -> None:
     normalize.add_argument("--quarantine", type=Path, help="default: on stderr, with exit 1")
     run = commands.add("run", "data:run", "take new deliveries, and publish or hold each")
     run.add_argument("--connector", action="append", help="only this one; can be repeated")
+    commands.add("resolve", "resolve:resolve", "match entities, then settle conflicts by key")
     export = commands.add("export", "data:export", "write a table to a file")
-    export.add_argument("table", metavar="TABLE", help="canonical, quarantine or ledger")
+    export.add_argument(
+        "table",
+        metavar="TABLE",
+        help="canonical, quarantine, ledger, resolved, conflicts, entities or review",
+    )
     export.add_argument("--to", help=f"{_FILE_TYPES}; default: CSV on stdout")
     for command in (normalize, export):
         advice = "in CSV, leave text that a spreadsheet would run as it is"

@@ -10,6 +10,8 @@ from hypernorm.contract.connector_checks import NAME, NAME_RULE, connector_probl
 from hypernorm.contract.document import Document, Place, read_document
 from hypernorm.contract.field_checks import Problem, field_problems, not_a_time
 from hypernorm.contract.model import Contract
+from hypernorm.contract.resolution_checks import resolution_problems
+from hypernorm.contract.section import Section
 from hypernorm.contract.structure import build_contract
 from hypernorm.errors import ContractError
 from hypernorm.units import Catalog, UnitError
@@ -32,6 +34,7 @@ def load_contract(source: Path | Mapping[str, Any]) -> LoadedContract:
         document, folder = Document("contract", {"name": "hypernorm", **_copy(source)}), Path.cwd()
     contract, removed = build_contract(document)
     document.faults += [document.fault(*problem) for problem in _problems(contract, removed)]
+    document.faults += [document.fault(*problem) for problem in _open_questions(contract, ())]
     if document.faults:
         faults = dict.fromkeys(document.faults)
         raise ContractError(sorted(faults, key=lambda fault: (fault.file, fault.line or 0)))
@@ -43,6 +46,16 @@ def _copy(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {key: _copy(item) for key, item in value.items()}
     return [_copy(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _open_questions(part: object, place: Place) -> Iterator[Problem]:
+    if isinstance(part, Section):
+        for index, question in enumerate(part.questions):
+            yield (*place, "questions", index), f"open question: {question} Then remove this line"
+        part = vars(part)
+    if isinstance(part, dict | tuple):
+        for key, child in part.items() if isinstance(part, dict) else enumerate(part):
+            yield from _open_questions(child, (*place, key))
 
 
 def _problems(contract: Contract, removed: list[Place]) -> Iterator[Problem]:
@@ -66,6 +79,7 @@ def _problems(contract: Contract, removed: list[Place]) -> Iterator[Problem]:
         for place, text in field_problems(contract, name, catalog):
             broken.add(name)
             yield from _unless_caused(("canonical_fields", name, *place), text, removed)
+    yield from resolution_problems(contract, broken)
     for name in contract.connectors:
         for place, text in connector_problems(contract, name, catalog, broken):
             yield from _unless_caused(("connectors", name, *place), text, removed)

@@ -88,7 +88,10 @@ class Money:
     def source(self, token: str) -> Currency:
         if currency := find_currency(token):
             return currency
-        raise UnitError("unknown_currency", f'"{token[:40]}" is not a currency. Use an ISO 4217 code, such as EUR.')
+        raise UnitError(
+            "unknown_currency",
+            f'"{token[:40]}" is not a currency. Use an ISO 4217 code, such as EUR.',
+        )
 
     def step(self, token: str, declaration: UnitDeclaration) -> Step:
         source = self.source(token)

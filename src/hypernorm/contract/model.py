@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from hypernorm.contract.connector import Connector, Gates
 from hypernorm.contract.field import TIMES, CanonicalField, RateDay
+from hypernorm.contract.resolution import Entities
 from hypernorm.contract.section import Scalars, Section
 
 
@@ -39,6 +40,8 @@ class Contract(Section):
 
     name: str = Field("", description="Default: the file's stem.")
     version: int = Field(1, ge=1, description="Raised when a field's meaning changes.")
+    key: Scalars = Field((), description="What makes two vendors' rows the same thing.")
+    entities: Entities | None = None
     as_of: str | None = Field(None, description="The field that holds a record's time.")
     canonical_fields: dict[str, CanonicalField] = {}
     connectors: dict[str, Connector] = {}

@@ -170,12 +170,15 @@ class Plan:
     @cached_property
     def document(self) -> dict[str, Any]:
         """A contract with only what this plan depends on, from which it can be made again."""
-        dumped = _without_notes(self.contract, leave_out={"name", "gates", "rates", "connectors"})
-        dumped["canonical_fields"] = {name: _without_notes(f) for name, f in self.fields.items()}
+        dumped = _without_notes(self.contract, leave_out=_NOT_IN_A_PLAN)
+        dumped["canonical_fields"] = {
+            name: _without_notes(field, leave_out=_NOT_IN_A_PLAN)
+            for name, field in self.fields.items()
+        }
         dumped["rates"] = _without_notes(self.contract.rates, leave_out={"offline"})
         if self.contract.record_time in self.fields:
             dumped["as_of"] = self.contract.record_time
-        connector = _without_notes(self.connector, leave_out=_NOT_RULES)
+        connector = _without_notes(self.connector, leave_out={*_NOT_IN_A_PLAN, "changes"})
         if self.changes:
             connector["changes"] = [_without_notes(change) for change in self.changes]
         dumped["connectors"] = {self.name: connector}
@@ -209,8 +212,11 @@ class Plan:
         )
 
 
-# These say which deliveries are taken and kept, not what their rows are.
-_NOT_RULES = frozenset({"source", "order", "quiet_for", "retain", "gates", "changes"})
+# These say which deliveries are taken, judged and combined, not what their rows are.
+_NOT_IN_A_PLAN = frozenset(
+    {"name", "connectors", "source", "order", "quiet_for", "retain", "gates"}
+    | {"key", "entities", "on_conflict", "tolerance"}
+)
 
 
 def catalog_of(contract: Contract) -> Catalog:
@@ -235,7 +241,7 @@ def _without_notes(value: Any, leave_out: Collection[str] = ()) -> Any:
     if isinstance(value, Section):
         dumped = {}
         for key, info in type(value).model_fields.items():
-            if key in ("description", "owner", *leave_out):
+            if key in ("description", "owner", "questions", *leave_out):
                 continue
             own = _without_notes(getattr(value, key))
             # In a change, a default that is written out replaces what went before.

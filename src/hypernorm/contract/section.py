@@ -5,7 +5,7 @@ from datetime import date
 from decimal import Decimal
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, WithJsonSchema
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
 
 
 class Section(BaseModel):
@@ -15,6 +15,9 @@ class Section(BaseModel):
 
     description: str | None = None
     owner: str | None = None
+    questions: tuple[str, ...] = Field(
+        (), description="What `infer` could not settle. Answer each, then remove it."
+    )
 
 
 def _as_written(value: Any) -> Any:

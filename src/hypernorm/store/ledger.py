@@ -11,21 +11,19 @@ from hypernorm.tables import TIMESTAMP
 _COUNTS = ("rows_read", "rows_accepted", "rows_quarantined", "rows_waiting", "lines_passed_over")
 _FINDING = pl.Struct({"code": pl.String, "field": pl.String, "message": pl.String})
 _EVENT = pl.Struct(dict.fromkeys(("at", "action", "by", "reason"), pl.String))
-_SCHEMA: dict[str, Any] = (
-    {
-        **dict.fromkeys(("connector", "delivery", "source", "status", "reason"), pl.String),
-        "sequence": pl.Int64,
-        "received_at": pl.String,
-        **dict.fromkeys(_COUNTS, pl.Int64),
-        **dict.fromkeys(("mode", "replaced_by", "plan"), pl.String),
-        "version": pl.Int64,
-        "size": pl.Int64,
-        **dict.fromkeys(("sha256", "raw"), pl.String),
-        **dict.fromkeys(("unmatched", "rates"), pl.List(pl.String)),
-        "findings": pl.List(_FINDING),
-        "history": pl.List(_EVENT),
-    }
-)
+_SCHEMA: dict[str, Any] = {
+    **dict.fromkeys(("connector", "delivery", "source", "status", "reason"), pl.String),
+    "sequence": pl.Int64,
+    "received_at": pl.String,
+    **dict.fromkeys(_COUNTS, pl.Int64),
+    **dict.fromkeys(("mode", "replaced_by", "plan"), pl.String),
+    "version": pl.Int64,
+    "size": pl.Int64,
+    **dict.fromkeys(("sha256", "raw"), pl.String),
+    **dict.fromkeys(("unmatched", "rates"), pl.List(pl.String)),
+    "findings": pl.List(_FINDING),
+    "history": pl.List(_EVENT),
+}
 
 
 def ledger_of(deliveries: Iterable[Delivery], version: int) -> pl.LazyFrame:

@@ -13,7 +13,7 @@ from hypernorm.workflows.feed import Feed
 from hypernorm.workflows.intake import Arrival
 from hypernorm.workflows.judging import decided
 from hypernorm.workflows.publishing import publish
-from hypernorm.workflows.run import until_committed
+from hypernorm.workflows.run import follow_up, until_committed
 from hypernorm.workflows.workspace import Workspace
 
 _SHORTEST_PREFIX = 6
@@ -87,6 +87,7 @@ def _decide(
 
     until_committed(attempt)
     dataset.update_delta_logs()
+    follow_up(workspace, dataset)
     return find_delivery(dataset, name)
 
 

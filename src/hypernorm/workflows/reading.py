@@ -9,7 +9,9 @@ from hypernorm.phrases import suggestion
 from hypernorm.store.ledger import ledger_of
 from hypernorm.workflows.workspace import Workspace
 
-TableName = Literal["canonical", "quarantine", "ledger"]
+TableName = Literal[
+    "canonical", "quarantine", "ledger", "resolved", "conflicts", "entities", "review"
+]
 
 
 def scan_table(workspace: Workspace, table: TableName) -> pl.LazyFrame:
@@ -21,8 +23,12 @@ def scan_table(workspace: Workspace, table: TableName) -> pl.LazyFrame:
             f"{workspace.store}: there is no store here yet. "
             "Run `hypernorm run` first, or name the store with --store."
         )
-    if table != "ledger":
+    if table in ("canonical", "quarantine"):
         return dataset.scan(table)
+    if table != "ledger":
+        from hypernorm.workflows.resolve import scan_resolution
+
+        return scan_resolution(workspace, dataset, table)
     histories = map(dataset.history, dataset.connectors)
     deliveries = (one for history in histories for one in history.deliveries.values())
     return ledger_of(deliveries, dataset.version)

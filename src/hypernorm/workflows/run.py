@@ -51,10 +51,20 @@ def run(workspace: Workspace, names: Sequence[str], progress: Progress) -> RunRe
     finally:
         dataset.update_delta_logs()
     notes = [note for feed in feeds for note in feed.notes] + _tidy(workspace, dataset)
+    notes += follow_up(workspace, dataset)
     if rates.failure:
         notes.append(f"Exchange rates could not be fetched. {rates.failure}")
     reports = (report for feed in feeds for report in feed.reports.values())
     return RunReport(tuple(reports), tuple(dict.fromkeys(notes)))
+
+
+def follow_up(workspace: Workspace, dataset: Dataset) -> list[str]:
+    """Brings what is made from the canonical table up to date, and gives notes."""
+    if not (workspace.contract.key or workspace.contract.entities):
+        return []
+    from hypernorm.workflows.resolve import keep_up_to_date
+
+    return keep_up_to_date(workspace, dataset)
 
 
 def _run_feed(feed: Feed) -> None:
