@@ -1,0 +1,1 @@
+"""How alike two columns or two names are: for rename hints, `infer` and entities."""

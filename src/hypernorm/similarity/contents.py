@@ -1,0 +1,141 @@
+"""How alike the values of two columns are."""
+
+import math
+import re
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal
+
+Sort = Literal["number", "time", "text"]
+
+_MOST_VALUES = 1000
+_LONGEST_VALUE = 80
+_NUMBER = re.compile(r"[-+−(]?[$€£¥]?\s?(\d[\d,.' ]*|[.,]\d+)(e[-+]?\d+)?\)?\s?[$€£¥%]?")
+_TIME = re.compile(
+    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?|\d\d?[- ][a-z]{3,9}[- ,]+\d{2,4}"
+    r"|[a-z]{3,9} \d\d?,? \d{4})([t ,].*)?"
+)
+_YEAR = re.compile(r"\d{4}")
+_TERM = re.compile(r"[^\W\d_]{2,}")
+_ABSENT = frozenset({"", "na", "n/a", "nan", "null", "none", "-"})
+
+
+@dataclass(frozen=True, slots=True)
+class Contents:
+    """What a sample of a column's values looks like."""
+
+    sort: Sort
+    count: int
+    values: Mapping[str, float]
+    terms: Mapping[str, float]
+    shapes: Mapping[str, float]
+    sizes: Sequence[float]  # sorted: the numbers, the years of dates, or the lengths of texts
+
+    @property
+    def variety(self) -> float:
+        return len(self.values) / self.count
+
+
+@dataclass(frozen=True, slots=True)
+class ContentLikeness:
+    """`support` is evidence that the columns are the same; `fit` is whether they could be."""
+
+    support: float
+    fit: float
+    evidence: str
+
+
+def describe(sample: Sequence[str]) -> Contents | None:
+    """Summarize a column, or give None when it has no values."""
+    cleaned = (value.strip().casefold()[:_LONGEST_VALUE] for value in sample)
+    values = list(islice((value for value in cleaned if value not in _ABSENT), _MOST_VALUES))
+    if not values:
+        return None
+    sort: Sort
+    times = [value for value in values if _TIME.fullmatch(value)]
+    numbers = [number for value in values if (number := _number(value)) is not None]
+    if len(times) >= 0.8 * len(values):
+        sort, sizes = "time", [float(y.group()) for value in times if (y := _YEAR.search(value))]
+    elif len(numbers) >= 0.8 * len(values):
+        sort, sizes, values = "number", numbers, [repr(number) for number in numbers]
+    else:
+        sort, sizes = "text", [float(len(value)) for value in values]
+    terms = _shares(term for value in set(values) for term in _TERM.findall(value))
+    shapes = _shares(_shape(value) for value in sample[:200] if value.strip())
+    return Contents(sort, len(values), _shares(values), terms, shapes, sorted(sizes))
+
+
+def compare_contents(one: Contents, other: Contents) -> ContentLikeness:
+    if one.sort != other.sort:
+        years = {one.sort, other.sort} == {"number", "time"} and _spread_overlap(one, other) > 0.3
+        return ContentLikeness(0.3 if years else 0.0, 0.8 if years else 0.0, "")
+    shared = one.values.keys() & other.values.keys()
+    held = max(sum(side.values[value] for value in shared) for side in (one, other))
+    # Two columns of 0 and 1 share every value, and it means little.
+    overlap = held * len(shared) / (len(shared) + (2 if one.sort == "text" else 12))
+    spread = _spread_overlap(one, other)
+    shapes = _affinity(one.shapes, other.shapes)
+    enough = min(one.count, other.count) / (min(one.count, other.count) + 6)
+    variety = 1 - abs(one.variety - other.variety)
+    if one.sort == "text":
+        wording = _affinity(one.terms, other.terms)
+        look = enough * shapes * (0.5 + 0.5 * spread) * (0.5 + 0.5 * variety)
+        support = 1 - (1 - math.sqrt(overlap)) * (1 - 0.8 * wording) * (1 - 0.3 * look)
+        fit, likeness = 0.5 + 0.5 * shapes, "the values have similar words and shapes"
+    else:
+        look = enough * spread**2 * (0.6 + 0.4 * shapes) * min(1, len(one.values) / 5)
+        support = 1 - (1 - 0.7 * overlap) * (1 - 0.6 * look)
+        fit, likeness = 0.7 + 0.3 * spread, "the values have a similar range"
+    if overlap > 0.1:
+        likeness = f"{len(shared)} of {len(one.values)} distinct values are already known"
+    return ContentLikeness(support, fit, likeness)
+
+
+def _number(value: str) -> float | None:
+    """The rough size of a number in any style. Exact reading is the `normalize` stage's work."""
+    if not _NUMBER.fullmatch(value):
+        return None
+    digits = re.sub(r"[^\d,.e+-]", "", value.replace("−", "-"))
+    if re.search(r",(\d{1,2}|\d{4,})$", digits):
+        digits = digits.replace(".", "").replace(",", ".")
+    try:
+        return float(digits.replace(",", ""))
+    except ValueError:
+        return None
+
+
+def _shape(value: str) -> str:
+    """`AB-123 Main` has the shape `A-9 Aa`."""
+    text = value.strip()[:_LONGEST_VALUE]
+    classes = (
+        "9" if c.isdigit() else "A" if c.isupper() else "a" if c.isalpha() else c for c in text
+    )
+    return re.sub(r"(.)\1+", r"\1", "".join(classes))[:8]
+
+
+def _shares(items: Iterable[str]) -> dict[str, float]:
+    counts = Counter(items)
+    total = counts.total()
+    return {item: count / total for item, count in counts.items()}
+
+
+def _affinity(one: Mapping[str, float], other: Mapping[str, float]) -> float:
+    """The Bhattacharyya coefficient: 1 for the same distribution, 0 for disjoint ones."""
+    return math.fsum(math.sqrt(one[item] * other[item]) for item in one.keys() & other.keys())
+
+
+def _spread_overlap(one: Contents, other: Contents) -> float:
+    """One minus the Kolmogorov–Smirnov distance, taken at a few quantiles."""
+    if not one.sizes or not other.sizes:
+        return 0.5
+    points = [size for side in (one, other) for size in side.sizes[:: len(side.sizes) // 12 + 1]]
+    return 1 - max(
+        abs(
+            bisect_right(one.sizes, point) / len(one.sizes)
+            - bisect_right(other.sizes, point) / len(other.sizes)
+        )
+        for point in points
+    )

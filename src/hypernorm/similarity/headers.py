@@ -1,0 +1,141 @@
+"""How alike the names of two tables' columns are."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from hypernorm.similarity.vocabulary import GENERIC, OPPOSITES
+from hypernorm.similarity.words import SYNONYM, split_compound, split_words, word_likeness
+
+Words = tuple[str, ...]
+_GENERIC_WEIGHT = 0.45
+_LONGEST_NAME = 24  # words; a longer text is prose, and its start says what it is about
+
+
+@dataclass(frozen=True, slots=True)
+class NameLikeness:
+    score: float
+    evidence: str
+
+
+UNLIKE = NameLikeness(0.0, "")
+
+
+def is_placeholder(name: str) -> bool:
+    """Whether a name, like `column_3`, says nothing of what the column holds."""
+    words = split_words(name)
+    numbered = any(word.isdigit() for word in words)
+    return not words or (
+        numbered and all(word.isdigit() or len(word) == 1 or word in GENERIC for word in words)
+    )
+
+
+class _Side:
+    """One table's names as words, each weighted by how few of the names have it."""
+
+    def __init__(self, names: Iterable[str], known: frozenset[str]) -> None:
+        self.words: dict[str, Words] = {
+            name: tuple(part for word in split_words(name) for part in split_compound(word, known))[
+                :_LONGEST_NAME
+            ]
+            for name in names
+        }
+        uses = Counter(word for words in self.words.values() for word in set(words))
+        self.weights = {
+            word: (_GENERIC_WEIGHT if word in GENERIC else 1.0) / (1 + 0.25 * math.log(count))
+            for word, count in uses.items()
+        }
+
+    def discount_strangers(self, shared: Iterable[str]) -> None:
+        """A word that the other table never uses is style, and no sign of a better partner."""
+        for word in self.weights.keys() - set(shared):
+            self.weights[word] *= 0.6
+
+    def share(self, words: Words, credits: Sequence[float]) -> float:
+        weights = [self.weights[word] for word in words]
+        return sum(w * credit for w, credit in zip(weights, credits, strict=True)) / sum(weights)
+
+
+class Headers:
+    """Compares a name of one table with a name of another, in the light of all their names."""
+
+    def __init__(self, sources: Sequence[str], targets: Sequence[str]) -> None:
+        self._sources = _Side(sources, _all_words(targets))
+        self._targets = _Side(targets, _all_words(sources))
+        self._alike: dict[str, dict[str, float]] = defaultdict(dict)
+        for one in self._sources.weights:
+            for other in self._targets.weights:
+                if likeness := word_likeness(one, other):
+                    self._alike[one][other] = likeness
+        close = [(a, b) for a, alike in self._alike.items() for b in alike if alike[b] >= 0.7]
+        self._sources.discount_strangers(one for one, _ in close)
+        self._targets.discount_strangers(other for _, other in close)
+
+    def compare(self, source: str, target: str) -> NameLikeness:
+        ones, others = self._sources.words[source], self._targets.words[target]
+        if source == target:
+            return NameLikeness(1.0, "the same name")
+        if not ones or not others:
+            return UNLIKE
+        if "".join(ones) == "".join(others):
+            return NameLikeness(0.99, "the same name, spelled differently")
+        own, their, links = self._link(ones, others)
+        if not links:
+            return UNLIKE
+        shares = sorted((self._sources.share(ones, own), self._targets.share(others, their)))
+        # A name that is wholly inside a longer one is often its short form.
+        score = 0.97 * (0.6 * shares[0] + 0.4 * shares[1])
+        if _contradict(_unlinked(ones, own), _unlinked(others, their)):
+            score *= 0.4
+        return NameLikeness(score, "the names share " + ", ".join(links))
+
+    def _link(self, ones: Words, others: Words) -> tuple[list[float], list[float], list[str]]:
+        """Pair the words, closest first. Gives each word's credit, and the pairs as text."""
+        own, their = [0.0] * len(ones), [0.0] * len(others)
+        links: dict[int, str] = {}
+        candidates = [
+            (-self._alike[one][other], at, to)
+            for at, one in enumerate(ones)
+            for to, other in enumerate(others)
+            if other in self._alike[one]
+        ]
+        for negated, at, to in sorted(candidates):
+            if not own[at] and not their[to]:
+                own[at] = their[to] = -negated
+                links[at] = ones[at] if ones[at] == others[to] else f"{ones[at]} ~ {others[to]}"
+        found = [links[at] for at in sorted(links)]
+        found += _link_initials(ones, own, others, their) + _link_initials(others, their, ones, own)
+        return own, their, found
+
+
+def _all_words(names: Iterable[str]) -> frozenset[str]:
+    return frozenset(word for name in names for word in split_words(name))
+
+
+def _link_initials(ones: Words, own: list[float], others: Words, their: list[float]) -> list[str]:
+    """Credit a word such as `ws` that is made of the first letters of `wind speed`."""
+    links = []
+    for at, word in enumerate(ones):
+        if own[at] > 0.5 or not 2 <= len(word) <= len(others) or word.isdigit():
+            continue
+        start = "".join(other[0] for other in others).find(word)
+        span = slice(start, start + len(word))
+        if start >= 0 and max(their[span]) <= 0.5:
+            own[at] = SYNONYM if len(word) > 2 else 0.65
+            their[span] = [own[at]] * len(word)
+            links.append(f"{word} ~ {' '.join(others[span])}")
+    return links
+
+
+def _unlinked(words: Words, credits: Sequence[float]) -> list[str]:
+    return [word for word, credit in zip(words, credits, strict=True) if credit < 0.7]
+
+
+def _contradict(ones: Sequence[str], others: Sequence[str]) -> bool:
+    """Whether the words left over tell siblings apart: `1` and `2`, `min` and `max`."""
+    return any(
+        (one.isdigit() and other.isdigit()) or frozenset((one, other)) in OPPOSITES
+        for one in ones
+        for other in others
+    )
