@@ -1,0 +1,6 @@
+"""Stage 6: decides which rows are about the same real thing. Frames in, frames out."""
+
+from hypernorm.match.decisions import Decision, RecordRef
+from hypernorm.match.matching import Matching, match_entities
+
+__all__ = ["Decision", "Matching", "RecordRef", "match_entities"]

@@ -1,0 +1,135 @@
+"""A person's verdicts, and the records that they are about."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import polars as pl
+
+from hypernorm.errors import UsageError
+from hypernorm.phrases import suggestion
+
+
+@dataclass(frozen=True)
+class RecordRef:
+    """Every record with exactly this name; `connector` and `values` narrow that down."""
+
+    name: str
+    connector: str | None = None
+    values: Mapping[str, str] = field(default_factory=dict, hash=False)
+
+    def __str__(self) -> str:
+        parts = [self.connector] if self.connector else []
+        parts += [f"{column}: {value}" for column, value in self.values.items()]
+        return f'"{self.name}"' + (f" ({', '.join(parts)})" if parts else "")
+
+
+@dataclass(frozen=True)
+class Decision:
+    """That two records are, or are not, the same entity."""
+
+    verdict: Literal["same", "different"]
+    left: RecordRef
+    right: RecordRef
+
+    def __str__(self) -> str:
+        return f"{self.verdict}: {self.left} and {self.right}"
+
+
+@dataclass(frozen=True)
+class Rulings:
+    """The decisions as `sides`: a row of (decision, verdict, side, record) for each fit."""
+
+    decisions: Sequence[Decision]
+    sides: pl.DataFrame
+    unused: tuple[Decision, ...]
+
+    def of(self, verdict: str) -> pl.DataFrame:
+        return self.sides.filter(verdict=verdict)
+
+    def refuse_contradictions(self, cluster: pl.Series) -> None:
+        """Raises if `cluster`, which the "same" decisions alone made, breaks a "different"."""
+        placed = self.sides.with_columns(cluster=cluster.gather(self.sides["record"]))
+        broken = (
+            placed.filter(verdict="different")
+            .filter(pl.col("side").n_unique().over("decision", "cluster") > 1)
+            .unique("decision", keep="first", maintain_order=True)
+        )
+        faults = []
+        for number, shared in broken.select("decision", "cluster").rows():
+            causes = placed.filter(verdict="same", cluster=shared)["decision"].unique().sort()
+            against = "; ".join(str(self.decisions[cause]) for cause in causes)
+            faults.append(
+                f"The decision [{self.decisions[number]}] "
+                + (f"contradicts [{against}]." if against else "has one record on both sides.")
+                + " Remove a decision, or narrow it by a connector or a field's value."
+            )
+        if faults:
+            raise UsageError("\n".join(faults))
+
+
+def narrowing_columns(decisions: Sequence[Decision], schema: pl.Schema) -> list[pl.Expr]:
+    """For each field that a decision narrows by: its value, on the rows that it may be about."""
+    names: dict[str, set[str]] = {}
+    for decision in decisions:
+        for ref in (decision.left, decision.right):
+            for column in ref.values:
+                if column not in schema:
+                    fields = (name for name in schema if not name.startswith("_"))
+                    raise UsageError(
+                        f'The decision [{decision}] names "{column}", which is not a field. '
+                        + suggestion(column, fields)
+                    )
+                names.setdefault(column, set()).add(_as_text(ref.values[column], schema[column]))
+    return [
+        pl.when(pl.col(column).cast(pl.String).is_in(sorted(values)))
+        .then(pl.col(column).cast(pl.String))
+        .alias(f"narrow:{column}")
+        for column, values in sorted(names.items())
+    ]
+
+
+def apply_decisions(
+    decisions: Sequence[Decision], records: pl.DataFrame, schema: pl.Schema
+) -> Rulings:
+    narrowed = [column for column in records.columns if column.startswith("narrow:")]
+    refs = pl.DataFrame(
+        [
+            {
+                "decision": number,
+                "verdict": decision.verdict,
+                "side": side,
+                "name": ref.name.strip(),
+                "connector": ref.connector,
+                **{f"narrow:{k}": _as_text(v, schema[k]) for k, v in ref.values.items()},
+            }
+            for number, decision in enumerate(decisions)
+            for side, ref in (("left", decision.left), ("right", decision.right))
+        ],
+        schema={
+            "decision": pl.UInt32,
+            **dict.fromkeys(("verdict", "side", "name", "connector", *narrowed), pl.String),
+        },
+    )
+    fits = (
+        pl.col(column).is_null() | (pl.col(column) == pl.col(f"{column}_found"))
+        for column in ("connector", *narrowed)
+    )
+    sides = (
+        refs.join(records, on="name", suffix="_found")
+        .filter(*fits)
+        .filter(pl.col("side").n_unique().over("decision") == 2)
+        .select("decision", "verdict", "side", "record")
+        .sort("decision", "record", "side")
+    )
+    used = set(sides["decision"].unique())
+    unused = tuple(one for number, one in enumerate(decisions) if number not in used)
+    return Rulings(decisions, sides, unused)
+
+
+def _as_text(value: str, dtype: pl.DataType) -> str:
+    """A value as its column prints it, so that "1.5" finds 1.50."""
+    if not dtype.is_numeric():
+        return value
+    printed: str | None = pl.Series([value]).cast(dtype, strict=False).cast(pl.String).item()
+    return printed or value

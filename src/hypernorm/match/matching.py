@@ -1,0 +1,67 @@
+"""The stage's entrance, and the whole path from rows to entities."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from hypernorm.match.decisions import Decision, apply_decisions, narrowing_columns
+
+
+@dataclass(frozen=True)
+class Matching:
+    """What `match_entities` found.
+
+    entities: for each input row, in order: `_connector`, `_delivery`, `_row`, `entity_id`,
+        `entity_name`, and its firmest link: `score`, `linked_by`, `linked_to` (a name).
+    review: doubtful pairs: `left_connector`, `left_name`, `left_evidence`, the same three
+        for `right`, `score` and `linked`.
+    changes: `kind`, `entity_id`, `other_id`. In a "merge", the entity took in the other.
+        In a "split", it broke away from the other.
+    memory: the next call's `previous`.
+    unused_decisions: those with a side that fits no record.
+    threshold: the score at which two vendors' records are linked.
+    """
+
+    entities: pl.DataFrame
+    review: pl.DataFrame
+    changes: pl.DataFrame
+    memory: pl.DataFrame
+    unused_decisions: tuple[Decision, ...]
+    threshold: float
+
+
+def match_entities(
+    rows: pl.DataFrame,
+    *,
+    name: str,
+    evidence: Sequence[str] = (),
+    identifiers: Sequence[str] = (),
+    decisions: Sequence[Decision] = (),
+    previous: pl.DataFrame | None = None,
+) -> Matching:
+    """Gives each row an entity. The order of the rows makes no difference.
+
+    `rows` has `_connector`, `_delivery`, `_row`, the named fields, and any field that a
+    decision narrows by. Raises `UsageError` for decisions that contradict each other.
+    """
+    # NumPy and SciPy take longer to load than most commands take to run.
+    from hypernorm.match.identity import assign_ids
+    from hypernorm.match.linking import link_records
+    from hypernorm.match.outcome import entities_table, review_table
+    from hypernorm.match.records import distinct_records
+
+    records = distinct_records(
+        rows, name, evidence, identifiers, narrowing_columns(decisions, rows.schema)
+    )
+    rulings = apply_decisions(decisions, records.frame, rows.schema)
+    linkage = link_records(records, rulings)
+    ids = assign_ids(records, linkage.cluster, previous)
+    return Matching(
+        entities=entities_table(rows, records, linkage, ids.of_record),
+        review=review_table(records, linkage),
+        changes=ids.changes,
+        memory=ids.memory,
+        unused_decisions=rulings.unused,
+        threshold=linkage.threshold,
+    )
