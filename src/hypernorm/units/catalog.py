@@ -6,8 +6,8 @@ from dataclasses import replace
 from fractions import Fraction
 
 from hypernorm.units import refusals
+from hypernorm.units.arithmetic import DECIMAL
 from hypernorm.units.dimension import Dimension
-from hypernorm.units.formula import DECIMAL
 from hypernorm.units.readings import LONGEST_TOKEN, Reading, readings
 from hypernorm.units.refusals import UnitError, quoted
 from hypernorm.units.spelling import tidy
@@ -28,15 +28,16 @@ class Catalog:
     def __init__(self) -> None:
         self._tokens = TokenList()
 
-    def resolve(self, token: str, like: Unit | None = None) -> Unit:
+    def resolve(self, token: str, like: Unit | None = None, *, across_gauge: bool = False) -> Unit:
         """The one unit that `token` means in the dimension of `like`, or a `UnitError`.
 
-        Without `like`, the token itself has to settle the dimension.
+        Without `like`, the token itself has to settle the dimension. With `across_gauge`, a gauge
+        pressure and a pressure may stand for each other, and the token keeps its own dimension.
         """
         found = readings(token, self._tokens)
         if not found:
             raise refusals.unknown(token, self._nearest_spelling(token, like))
-        fitting = _fitting(found, like)
+        fitting = _fitting(found, like, across_gauge)
         if like and not fitting:
             meanings = [reading.unit for reading in _closest(_fitting(found, None))]
             raise refusals.wrong_dimension(token, meanings, like)
@@ -47,8 +48,33 @@ class Catalog:
         units = list(dict.fromkeys(reading.unit for reading in best))
         if len(units) > 1:
             raise refusals.ambiguous(token, units)
-        # Only a ratio changes here: ppm in a field of mg/kg is a mass per mass.
-        return replace(units[0], dimension=like.dimension) if like else units[0]
+        return units[0].in_field_of(like) if like else units[0]
+
+    def amount(self, text: str, like: Unit) -> Fraction:
+        """A positive number and a unit in the dimension of `like`, in SI units.
+
+        >>> catalog = Catalog()
+        >>> catalog.amount("101.325 kPa", like=catalog.resolve("bar"))
+        Fraction(101325, 1)
+        """
+        number, token = _number_and_token(text)
+        if number is None:
+            raise _not_an_amount(text)
+        unit = self.resolve(token, like)
+        return number * unit.scale + unit.offset
+
+    def alternatives(self, unit: Unit) -> tuple[Unit, ...]:
+        """The built-in units that vendors commonly use in this dimension, most common first.
+
+        `unit` itself is among them if it is common. No two of them convert alike.
+        """
+        from hypernorm.units.common_units import common_tokens  # Only a suspect delivery asks.
+
+        found: dict[tuple[Fraction, Fraction], Unit] = {}
+        for token in common_tokens(unit):
+            other = self.resolve(token, unit)
+            found.setdefault((other.scale, other.offset), other)
+        return tuple(found.values())
 
     def define(self, name: str, equals: str | None, aliases: Sequence[str] = ()) -> None:
         """Add a unit, such as `define("pallet", "750 kg", ["plt"])`.
@@ -57,8 +83,9 @@ class Catalog:
         """
         spellings = [self._free_spelling(spelling) for spelling in (name, *aliases)]
         if equals is not None:
-            multiple, known = self._parse_equals(equals)
-            unit = replace(known, name=name, scale=multiple * known.scale)
+            multiple, token = _number_and_token(equals)
+            known = self.resolve(token)
+            unit = replace(known, name=name, scale=(multiple or 1) * known.scale)
         elif self._tokens.is_quantity(name):
             raise UnitError("unknown_unit", f"{quoted(name)} names a dimension, not a unit.")
         else:
@@ -84,17 +111,6 @@ class Catalog:
             return spelling
         raise UnitError("unknown_unit", f"{quoted(token)} {problem}")
 
-    def _parse_equals(self, equals: str) -> tuple[Fraction, Unit]:
-        match = re.fullmatch(_EQUALS, equals.strip()) if len(equals) <= 2 * LONGEST_TOKEN else None
-        if match:
-            above, below = (Fraction(number or 1) for number in match.group("above", "below"))
-            if above and below:
-                return above / below, self.resolve(match["unit"].strip())
-        raise UnitError(
-            "unknown_unit",
-            f'{quoted(equals)} is not a positive number and a unit, such as "750 kg" or "1/3 L".',
-        )
-
     def _nearest_spelling(self, token: str, like: Unit | None) -> str | None:
         if len(token) > LONGEST_TOKEN:
             return None
@@ -113,10 +129,26 @@ class Catalog:
         return None
 
 
-def _fitting(found: list[Reading], like: Unit | None) -> list[Reading]:
+def _number_and_token(text: str) -> tuple[Fraction | None, str]:
+    match = re.fullmatch(_EQUALS, text.strip()) if len(text) <= 2 * LONGEST_TOKEN else None
+    if match:
+        above, below = (Fraction(number or 1) for number in match.group("above", "below"))
+        if above and below:
+            return above / below if match["above"] else None, match["unit"].strip()
+    raise _not_an_amount(text)
+
+
+def _not_an_amount(text: str) -> UnitError:
+    return UnitError(
+        "unknown_unit",
+        f'{quoted(text)} is not a positive number and a unit, such as "750 kg" or "1/3 L".',
+    )
+
+
+def _fitting(found: list[Reading], like: Unit | None, across_gauge: bool = False) -> list[Reading]:
     if like is None:
         return [reading for reading in found if not reading.needs_context] or found
-    return [reading for reading in found if reading.unit.dimension.converts_to(like.dimension)]
+    return [reading for reading in found if reading.unit.fits(like, across_gauge)]
 
 
 def _closest(found: list[Reading]) -> list[Reading]:

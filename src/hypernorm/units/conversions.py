@@ -5,18 +5,30 @@ from fractions import Fraction
 
 from hypernorm.units import refusals
 from hypernorm.units.affine import Affine
-from hypernorm.units.dimension import TEMPERATURE
+from hypernorm.units.dimension import GAUGE_PRESSURE, TEMPERATURE
 from hypernorm.units.unit import Kind, Unit
 
 _TOLERANCE = Fraction(1, 10_000)
 _DIGITS_SHOWN = 12
 
 
-def conversion(source: Unit, target: Unit, kind: Kind | None) -> Affine:
-    """The exact map from `source` to `target`. Only an absolute reading takes an offset."""
-    if not source.dimension.converts_to(target.dimension):
+def conversion(
+    source: Unit, target: Unit, kind: Kind | None, atmosphere: Fraction | None = None
+) -> Affine:
+    """The exact map from `source` to `target`. A difference never takes an offset.
+
+    `atmosphere` is the air pressure in pascals. Only through it does a gauge reading convert to
+    any other pressure.
+    """
+    if not source.fits(target, across_gauge=True):
         raise refusals.wrong_dimension(source.name, [source], target)
-    shift = source.offset - target.offset if kind == "absolute" else 0
+    shift = source.offset - target.offset if kind == "absolute" else Fraction(0)
+    # Inside a compound, such as psig/min, a pressure is a difference whatever the kind.
+    from_gauge, to_gauge = (unit.dimension == GAUGE_PRESSURE for unit in (source, target))
+    if from_gauge != to_gauge and kind != "delta":
+        if atmosphere is None:
+            raise refusals.wrong_dimension(source.name, [source], target)
+        shift = atmosphere if from_gauge else -atmosphere
     return Affine(source.scale / target.scale, shift / target.scale)
 
 

@@ -38,15 +38,31 @@ class Dimension:
         """A plain ratio (ppm) converts to mg/kg and to mL/L, but those two not to each other."""
         return self == other or (self.is_ratio and other.is_ratio and RATIO in (self, other))
 
+    @property
+    def without_gauge(self) -> "Dimension":
+        """The dimension of a difference, which is the same wherever a pressure has its zero."""
+        sides = ((self.above, 1), (self.below, -1))
+        bases = [(Dimension((name,)), sign) for names, sign in sides for name in names]
+        if all(base != GAUGE_PRESSURE for base, _ in bases):
+            return self
+        return product((PRESSURE if base == GAUGE_PRESSURE else base, sign) for base, sign in bases)
+
+    def differs_by_gauge(self, other: "Dimension") -> bool:
+        """True if one has a gauge pressure where the other has a pressure, and that is all."""
+        return self != other and self.without_gauge == other.without_gauge
+
 
 RATIO = Dimension(("ratio",))
 TEMPERATURE = Dimension(("temperature",))
 LENGTH = Dimension(("length",))
+TIME = Dimension(("time",))
+PRESSURE = Dimension(("force",), ("area",))
+GAUGE_PRESSURE = Dimension(("gauge pressure",))
 
 _DERIVED = {
     "speed": Dimension(("length",), ("time",)),
     "frequency": Dimension((), ("time",)),
-    "pressure": Dimension(("force",), ("area",)),
+    "pressure": PRESSURE,
     "torque": Dimension(("force", "length")),
     "charge": Dimension(("current", "time")),
     "power": Dimension(("energy",), ("time",)),

@@ -96,7 +96,7 @@ def _terms(text: str, tokens: TokenList) -> list[list[_Option]]:
 def _options(term: str, sign: int, tokens: TokenList) -> list[_Option]:
     """A listed spelling, or else one with a power or a multiple: `sq ft`, `s-1`, `100km`."""
     if meanings := tokens.meanings(term):
-        return [_Option(m, _factors(m.expression, sign, tokens)) for m in meanings]
+        return [_Option(m, factors_of(m.expression, sign, tokens)) for m in meanings]
     match = re.fullmatch(_TERM, term)
     if not match:
         return []
@@ -113,7 +113,7 @@ def _options(term: str, sign: int, tokens: TokenList) -> list[_Option]:
     ]
 
 
-def _factors(expression: str, sign: int, tokens: TokenList) -> list[Factor]:
+def factors_of(expression: str, sign: int, tokens: TokenList) -> list[Factor]:
     """The factors of an expression in the token list, which holds canonical names only."""
     if unit := tokens.unit(expression):
         return [Factor(unit, sign)]

@@ -10,10 +10,13 @@ _LONGEST_QUOTE = 60
 _MOST_CHOICES = 8
 
 
+Code = Literal["unknown_unit", "wrong_dimension", "unknown_currency"]
+
+
 class UnitError(HyperNormError):
     """A token or a definition that gives no usable unit. `code` is the quarantine reason."""
 
-    def __init__(self, code: Literal["unknown_unit", "wrong_dimension"], message: str) -> None:
+    def __init__(self, code: Code, message: str) -> None:
         super().__init__(code, message)
         self.code = code
         self.message = message
@@ -49,8 +52,11 @@ def wrong_dimension(token: str, meanings: Sequence[Unit], wanted: Unit) -> UnitE
     if len({unit.name for unit in meanings}) > 1:
         found += f" (as {_either(unit.name for unit in meanings)})"
     message = f'{quoted(token)} measures {found}, but "{wanted}" measures {wanted.dimension}.'
-    if ("gauge" in found) != ("gauge" in str(wanted.dimension)):
-        message += " A gauge pressure leaves out the air pressure, so it converts to no other."
+    if any(unit.dimension.differs_by_gauge(wanted.dimension) for unit in meanings):
+        message += (
+            " A gauge pressure leaves out the air pressure. To convert it, declare that in "
+            "`unit_declarations`, as in `atmosphere: 101.325 kPa`."
+        )
     return UnitError("wrong_dimension", message)
 
 

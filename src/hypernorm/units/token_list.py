@@ -76,6 +76,9 @@ class TokenList:
         quantity, scale, offset = self._listed.definitions[name]
         return Unit(name, dimension_named(quantity), Fraction(scale), Fraction(offset))
 
+    def listed_units(self) -> list[Unit]:
+        return [unit for name in self._listed.definitions if (unit := self.unit(name))]
+
     def spellings(self) -> list[str]:
         return [*self._listed.exact, *self._own_exact]
 

@@ -1,7 +1,7 @@
 """A unit, the kinds of quantity that it can carry, and units made of several."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import prod
 from typing import Literal, NamedTuple
@@ -27,6 +27,16 @@ class Unit:
 
     def __str__(self) -> str:
         return self.name
+
+    def fits(self, like: "Unit", across_gauge: bool = False) -> bool:
+        """Whether a field in the unit `like` can take values in this unit."""
+        return self.dimension.converts_to(like.dimension) or (
+            across_gauge and self.dimension.differs_by_gauge(like.dimension)
+        )
+
+    def in_field_of(self, like: "Unit") -> "Unit":
+        """Only a ratio changes here: ppm in a field of mg/kg is a mass per mass."""
+        return replace(self, dimension=like.dimension) if self.fits(like) else self
 
     @property
     def involves_temperature(self) -> bool:
