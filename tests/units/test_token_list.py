@@ -23,6 +23,7 @@ def test_a_changed_list_has_a_new_version():
 def test_a_lookup_loads_nothing_heavy():
     script = (
         "import sys; from hypernorm.units import Catalog; Catalog().resolve('kg/h');"
-        "print(*{'pint', 'polars', 'hypernorm.units.currencies'} & sys.modules.keys())"
+        "lazy = 'currencies', 'ucum', 'opcua', 'algebra', 'common_units';"
+        "print(*{'pint', 'polars', *(f'hypernorm.units.{name}' for name in lazy)} & {*sys.modules})"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""

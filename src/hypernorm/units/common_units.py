@@ -44,6 +44,7 @@ _CUSTOMARY = {
     ("speed", "time"): "m/s2 ft/s2 cm/s2",
     ("mass", "mass"): "percent mg/kg g/kg fraction ug/kg",
 }
+_MOST_DIVISORS = 3
 _MOST_COMBINED = 24
 
 _SIMPLE = {dimension_named(name): tokens.split() for name, tokens in _COMMON.items()}
@@ -61,7 +62,8 @@ def common_tokens(unit: Unit) -> list[str]:
         return _COMMON["ratio"].split()
     for top, tokens in (*_SIMPLE.items(), (Dimension(()), ["1"])):
         rest = product([(unit.dimension, 1), (top, -1)])
-        if not rest.above and len(rest.below) <= 3 and _COMMON.keys() >= set(rest.below):
+        divides = top.above == unit.dimension.above and not rest.above
+        if divides and len(rest.below) <= _MOST_DIVISORS and _COMMON.keys() >= set(rest.below):
             return _quotients([tokens, *(_COMMON[name].split() for name in rest.below)], unit)
     return []
 
@@ -69,6 +71,9 @@ def common_tokens(unit: Unit) -> list[str]:
 def _quotients(parts: list[list[str]], unit: Unit) -> list[str]:
     """A vendor seldom differs in two parts at once, so those with the same divisors lead."""
     divisors = unit.name.split("/")[1:]
+    for part in parts[1:]:
+        # A divisor may have a multiple, as in kWh/100km.
+        part += [own for own in divisors if own not in part and own.lstrip("10") in part]
 
     def rank(choice: tuple[str, ...]) -> tuple[int, int]:
         changed = sum(token not in divisors for token in choice[1:])
