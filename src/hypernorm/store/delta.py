@@ -3,13 +3,18 @@
 import json
 import random
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from hypernorm.errors import StoreError
 from hypernorm.store.receipts import DataFile, Receipt, Table
+
+if TYPE_CHECKING:
+    from deltalake import DeltaTable, Schema
 
 _APPLICATION = "hypernorm"
 _ATTEMPTS = 20
@@ -19,15 +24,24 @@ def bring_up_to_date(
     folder: Path, table: Table, schema: pl.Schema, receipts: Sequence[Receipt]
 ) -> None:
     """Adds what the log lacks in one commit. Safe to repeat, and to race."""
+    _keep_trying(folder / table, partial(_commit, folder / table, table, schema, receipts))
+
+
+def replace_contents(path: Path, file: Path | None, rows: int, number: int) -> None:
+    """Makes a table one file, or empty, unless it is at `number` or later. Safe to race."""
+    _keep_trying(path, partial(_overwrite, path, file, rows, number))
+
+
+def _keep_trying(path: Path, commit: Callable[[], None]) -> None:
     from deltalake.exceptions import DeltaError
 
     for attempt in range(1, _ATTEMPTS + 1):
         try:
-            return _commit(folder / table, table, schema, receipts)
+            return commit()
         except (DeltaError, FileExistsError) as error:
             if attempt == _ATTEMPTS:
                 raise StoreError(
-                    f"{folder / table}: the Delta log cannot be brought up to date ({error}). "
+                    f"{path}: the Delta log cannot be brought up to date ({error}). "
                     "The rows are safe. Run again; if the log is damaged, delete its _delta_log "
                     "folder first, and it is made again."
                 ) from error
@@ -35,17 +49,37 @@ def bring_up_to_date(
     return None
 
 
-def _commit(path: Path, table: Table, schema: pl.Schema, receipts: Sequence[Receipt]) -> None:
-    from deltalake import DeltaTable, Schema
+def _open(path: Path, schema: pl.Schema, partition_by: str | None) -> "DeltaTable":
+    from deltalake import DeltaTable
     from deltalake.exceptions import TableNotFoundError
-    from deltalake.transaction import AddAction, CommitProperties, RemoveAction, Transaction
 
-    wanted = Schema.from_json(json.dumps(_delta_type(pl.Struct(schema))))
     try:
         path.mkdir(exist_ok=True)
-        log = DeltaTable(path)
+        return DeltaTable(path)
     except TableNotFoundError:
-        log = DeltaTable.create(path, wanted, partition_by="_connector")
+        return DeltaTable.create(path, _delta_schema(schema), partition_by=partition_by)
+
+
+def _overwrite(path: Path, file: Path | None, rows: int, number: int) -> None:
+    from deltalake.transaction import AddAction, CommitProperties, Transaction
+
+    schema = pl.scan_parquet(file, glob=False).collect_schema() if file else pl.Schema()
+    log = _open(path, schema, None)
+    if (log.transaction_version(_APPLICATION) or 0) >= number:
+        return
+    now, stats = time.time_ns() // 10**6, json.dumps({"numRecords": rows})
+    log.create_write_transaction(
+        [AddAction(file.name, file.stat().st_size, {}, now, True, stats)] if file else [],
+        "overwrite",
+        _delta_schema(schema) if file else log.schema(),
+        commit_properties=CommitProperties(app_transactions=[Transaction(_APPLICATION, number)]),
+    )
+
+
+def _commit(path: Path, table: Table, schema: pl.Schema, receipts: Sequence[Receipt]) -> None:
+    from deltalake.transaction import AddAction, CommitProperties, RemoveAction, Transaction
+
+    wanted, log = _delta_schema(schema), _open(path, schema, "_connector")
     # The check and the commit share one snapshot, so that a racing commit makes ours fail.
     done = log.transaction_version(_APPLICATION) or 0
     if done >= len(receipts):
@@ -80,6 +114,12 @@ def _files_after(table: Table, receipts: Sequence[Receipt]) -> dict[str, tuple[s
                 files.pop(name, None)
             files.update((one.name, (connector, one)) for one in change.added if one.table == table)
     return files
+
+
+def _delta_schema(schema: pl.Schema) -> "Schema":
+    from deltalake import Schema
+
+    return Schema.from_json(json.dumps(_delta_type(pl.Struct(schema))))
 
 
 def _delta_type(dtype: object) -> object:

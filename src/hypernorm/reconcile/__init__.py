@@ -1,0 +1,7 @@
+"""Makes one row for each key out of several vendors' records."""
+
+from hypernorm.reconcile.records import ENTITY_NAME, SEQUENCE
+from hypernorm.reconcile.rules import Rules, rules_of
+from hypernorm.reconcile.tables import Reconciled, reconcile
+
+__all__ = ["ENTITY_NAME", "SEQUENCE", "Reconciled", "Rules", "reconcile", "rules_of"]

@@ -1,0 +1,66 @@
+"""Each vendor's current records, in an order that owes nothing to how the rows came."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from hypernorm.reconcile.rules import Rules
+
+# Columns that the caller adds: the delivery's place among its connector's, and the canonical name.
+SEQUENCE = "_sequence"
+ENTITY_NAME = "_entity_name"
+
+# Keys and vendors are numbered in sorted order, since numbers are quicker to compare than text.
+KEY = pl.col("_key")
+VENDOR = pl.col("_vendor")
+STARTS_KEY = KEY.ne_missing(KEY.shift())
+STARTS_VENDOR = STARTS_KEY | VENDOR.ne_missing(VENDOR.shift())
+
+
+@dataclass(frozen=True)
+class Records:
+    # Row n is the key with the number n.
+    keys: pl.DataFrame
+    vendors: list[str]
+    # Sorted by `_key`, then `_vendor`.
+    current: pl.DataFrame
+    # Whether any vendor has two current records for one key.
+    has_rivals: bool
+
+
+def current_records(rows: pl.DataFrame, rules: Rules) -> Records:
+    """Every row must have its whole key."""
+    vendors = sorted(rows["_connector"].unique())
+    rows = rows.with_columns(_vendor=pl.col("_connector").cast(pl.Enum(vendors)).to_physical())
+    groups = (
+        rows.select(*rules.key, "_vendor", _at=pl.int_range(pl.len(), dtype=pl.UInt32))
+        .sort("_vendor")
+        .group_by(rules.key)
+        .agg("_at")
+        .sort(rules.key)
+    )
+    order = groups.select("_at").with_row_index("_key").explode("_at").drop_nulls()
+    in_order = rows.rechunk()[order["_at"]].with_columns(order["_key"])
+    current = _without_replaced(in_order, rules)
+    has_rivals = not current.select(STARTS_VENDOR.all()).item()
+    return Records(groups.drop("_at"), vendors, current, has_rivals)
+
+
+def _without_replaced(rows: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    """Records that nothing orders all stay: to choose one would be last-write-wins."""
+    if rows.select(STARTS_VENDOR.all()).item():
+        return rows
+    row = pl.when(pl.col("_connector").is_in(rules.logs)).then("_row").otherwise(0)
+    order = rows.select(
+        run=STARTS_VENDOR.cum_sum().set_sorted(),
+        arrival=pl.col(SEQUENCE).cast(pl.Int64) * 2**36 + row,
+        time=pl.col(rules.as_of) if rules.as_of else None,
+    )
+    arrival, time = pl.col("arrival"), pl.col("time")
+    is_current = arrival == arrival.max().over("run")
+    if rules.as_of:
+        order = order.with_columns(newest=pl.when(time == time.max().over("run")).then(arrival))
+        is_newest = (pl.col("newest") == pl.col("newest").max().over("run")).fill_null(False)
+        # A record with no time replaces none that has one, and stays until a later one arrives.
+        is_current = is_newest | (is_current & time.is_null())
+    return rows.filter(order.select(is_current).to_series())
