@@ -1,13 +1,15 @@
 """Which column of one table is which column of another, by names and by values."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from hypernorm.similarity.assignment import Pair, best_pairing
 from hypernorm.similarity.contents import Contents, compare_contents, describe
-from hypernorm.similarity.headers import UNLIKE, Headers, NameLikeness, is_placeholder
+from hypernorm.similarity.headers import UNLIKE, Headers, NameLikeness
 
 _LEAST_SCORE = 0.3
+# A text that names a column, how far it is trusted, and how the evidence cites it.
+_Label = tuple[str, float, str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +32,18 @@ class ColumnMatch:
     evidence: str
 
 
+@dataclass(frozen=True, slots=True)
+class Hint:
+    """What a caller knows of a pair beyond names and values, such as that their units agree.
+
+    `support` adds to the score, and `fit` scales it. Both are from 0 to 1.
+    """
+
+    support: float = 0.0
+    fit: float = 1.0
+    evidence: str = ""
+
+
 def match_columns(
     sources: Sequence[ColumnView], targets: Sequence[ColumnView]
 ) -> list[ColumnMatch]:
@@ -38,55 +52,66 @@ def match_columns(
     >>> [m.target for m in match_columns([ColumnView("qty")], [ColumnView("quantity")])]
     ['quantity']
     """
-    candidates = _candidates(sources, targets)
-    # Squares, so that one sure match is never given up for two doubtful ones.
-    gains = {pair: match.score**2 for pair, match in candidates.items()}
-    return [candidates[pair] for pair in best_pairing(gains)]
+    candidates = score_pairs(sources, targets)
+    return [candidates[pair] for pair in choose_pairs(candidates)]
 
 
-def _candidates(
-    sources: Sequence[ColumnView], targets: Sequence[ColumnView]
+def score_pairs(
+    sources: Sequence[ColumnView],
+    targets: Sequence[ColumnView],
+    hint: Callable[[int, int], Hint] = lambda source, target: Hint(),
 ) -> dict[Pair, ColumnMatch]:
+    """Every plausible pair, by the positions of its source and its target."""
     headers = Headers(_texts(sources), _texts(targets))
-    target_contents = [describe(target.values) for target in targets]
+    described = [(_labels(target), describe(target.values)) for target in targets]
     found = {}
     for row, source in enumerate(sources):
-        contents = describe(source.values)
-        for column, target in enumerate(targets):
-            named = _compare_names(headers, source, target)
-            score, evidence = _weigh(named, contents, target_contents[column])
+        labels, contents = _labels(source), describe(source.values)
+        for column, (their_labels, their_contents) in enumerate(described):
+            if not (known := hint(row, column)).fit:
+                continue
+            named = _compare_names(headers, labels, their_labels)
+            score, reasons = _weigh(named, contents, their_contents)
+            score = known.fit * (1 - (1 - score) * (1 - known.support))
             if score >= _LEAST_SCORE:
-                found[row, column] = ColumnMatch(source.name, target.name, score, evidence)
+                evidence = "; ".join(filter(None, (*reasons, known.evidence)))
+                found[row, column] = ColumnMatch(source.name, targets[column].name, score, evidence)
     return found
 
 
+def choose_pairs(candidates: Mapping[Pair, ColumnMatch]) -> list[Pair]:
+    # Squares, so that one sure match is never given up for two doubtful ones.
+    return best_pairing({pair: match.score**2 for pair, match in candidates.items()})
+
+
 def _texts(columns: Sequence[ColumnView]) -> list[str]:
-    return [text for c in columns for text in (c.name, *c.aliases, c.description or "") if text]
+    return [text for column in columns for text, _, _ in _labels(column)]
 
 
-def _compare_names(headers: Headers, source: ColumnView, target: ColumnView) -> NameLikeness:
+def _labels(column: ColumnView) -> list[_Label]:
+    labels = [(column.name, 1.0, "")]
+    labels += [(alias, 0.98, f" (also called {alias})") for alias in column.aliases]
+    labels += [(column.description or "", 0.9, " (in the description)")]
+    return [label for label in labels if label[0]]
+
+
+def _compare_names(headers: Headers, ones: list[_Label], others: list[_Label]) -> NameLikeness:
     best = UNLIKE
-    for own, own_weight, _ in _labels(source):
-        for their, weight, where in _labels(target):
+    for own, own_weight, _ in ones:
+        for their, weight, where in others:
             likeness = headers.compare(own, their)
             if (score := likeness.score * own_weight * weight) > best.score:
                 best = NameLikeness(score, likeness.evidence + where)
     return best
 
 
-def _labels(column: ColumnView) -> list[tuple[str, float, str]]:
-    """Each text that names a column, with how far it is trusted and how evidence cites it."""
-    labels = [(column.name, 1.0, "")]
-    labels += [(alias, 0.98, f" (known alias {alias})") for alias in column.aliases]
-    labels += [(column.description or "", 0.9, " (in the description)")]
-    return [label for label in labels if not is_placeholder(label[0])]
-
-
-def _weigh(named: NameLikeness, one: Contents | None, other: Contents | None) -> tuple[float, str]:
+def _weigh(
+    named: NameLikeness, one: Contents | None, other: Contents | None
+) -> tuple[float, list[str]]:
     if one is None or other is None:
-        return named.score, named.evidence
+        return named.score, [named.evidence]
     valued = compare_contents(one, other)
     by_name = named.score * (0.5 + 0.5 * valued.fit)
     score = 1 - (1 - 0.95 * by_name) * (1 - 0.85 * valued.support)
-    evidence = [named.evidence] * (named.score > 0.15) + [valued.evidence] * (valued.support > 0.2)
-    return score, "; ".join(evidence)
+    reasons = [named.evidence] * (named.score > 0.15) + [valued.evidence] * (valued.support > 0.2)
+    return score, reasons

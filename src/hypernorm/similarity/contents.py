@@ -20,6 +20,7 @@ _TIME = re.compile(
 )
 _YEAR = re.compile(r"\d{4}")
 _TERM = re.compile(r"[^\W\d_]{2,}")
+_FLAGS = frozenset({"y", "n", "yes", "no", "true", "false", "t", "f", "0.0", "1.0"})
 _ABSENT = frozenset({"", "na", "n/a", "nan", "null", "none", "-"})
 
 
@@ -70,16 +71,19 @@ def describe(sample: Sequence[str]) -> Contents | None:
 
 def compare_contents(one: Contents, other: Contents) -> ContentLikeness:
     if one.sort != other.sort:
-        years = {one.sort, other.sort} == {"number", "time"} and _spread_overlap(one, other) > 0.3
+        is_dated = {one.sort, other.sort} == {"number", "time"} and one.sizes and other.sizes
+        years = is_dated and spread_overlap(one.sizes, other.sizes) > 0.3
         return ContentLikeness(0.3 if years else 0.0, 0.8 if years else 0.0, "")
     shared = one.values.keys() & other.values.keys()
     held = max(sum(side.values[value] for value in shared) for side in (one, other))
     # Two columns of 0 and 1 share every value, and it means little.
     overlap = held * len(shared) / (len(shared) + (2 if one.sort == "text" else 12))
-    spread = _spread_overlap(one, other)
+    spread = spread_overlap(one.sizes, other.sizes)
     shapes = _affinity(one.shapes, other.shapes)
     enough = min(one.count, other.count) / (min(one.count, other.count) + 6)
     variety = 1 - abs(one.variety - other.variety)
+    if one.values.keys() <= _FLAGS and other.values.keys() <= _FLAGS:
+        return ContentLikeness(0.15 * held, 1.0, "")
     if one.sort == "text":
         wording = _affinity(one.terms, other.terms)
         look = enough * shapes * (0.5 + 0.5 * spread) * (0.5 + 0.5 * variety)
@@ -127,15 +131,12 @@ def _affinity(one: Mapping[str, float], other: Mapping[str, float]) -> float:
     return math.fsum(math.sqrt(one[item] * other[item]) for item in one.keys() & other.keys())
 
 
-def _spread_overlap(one: Contents, other: Contents) -> float:
-    """One minus the Kolmogorov–Smirnov distance, taken at a few quantiles."""
-    if not one.sizes or not other.sizes:
+def spread_overlap(one: Sequence[float], other: Sequence[float]) -> float:
+    """One minus the Kolmogorov–Smirnov distance of two sorted samples, at a few quantiles."""
+    if not one or not other:
         return 0.5
-    points = [size for side in (one, other) for size in side.sizes[:: len(side.sizes) // 12 + 1]]
+    points = [size for side in (one, other) for size in side[:: len(side) // 12 + 1]]
     return 1 - max(
-        abs(
-            bisect_right(one.sizes, point) / len(one.sizes)
-            - bisect_right(other.sizes, point) / len(other.sizes)
-        )
+        abs(bisect_right(one, point) / len(one) - bisect_right(other, point) / len(other))
         for point in points
     )

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from hypernorm.similarity.vocabulary import GENERIC, OPPOSITES
+from hypernorm.similarity.vocabulary import GENERIC, OPPOSITES, PLACEHOLDERS
 from hypernorm.similarity.words import SYNONYM, split_compound, split_words, word_likeness
 
 Words = tuple[str, ...]
@@ -22,13 +22,10 @@ class NameLikeness:
 UNLIKE = NameLikeness(0.0, "")
 
 
-def is_placeholder(name: str) -> bool:
+def _is_placeholder(name: str) -> bool:
     """Whether a name, like `column_3`, says nothing of what the column holds."""
     words = split_words(name)
-    numbered = any(word.isdigit() for word in words)
-    return not words or (
-        numbered and all(word.isdigit() or len(word) == 1 or word in GENERIC for word in words)
-    )
+    return len(words) == 2 and words[0] in PLACEHOLDERS and words[1].isdigit()
 
 
 class _Side:
@@ -41,6 +38,7 @@ class _Side:
             ]
             for name in names
         }
+        self.words |= {name: () for name in self.words if _is_placeholder(name)}
         uses = Counter(word for words in self.words.values() for word in set(words))
         self.weights = {
             word: (_GENERIC_WEIGHT if word in GENERIC else 1.0) / (1 + 0.25 * math.log(count))
@@ -75,7 +73,7 @@ class Headers:
     def compare(self, source: str, target: str) -> NameLikeness:
         ones, others = self._sources.words[source], self._targets.words[target]
         if source == target:
-            return NameLikeness(1.0, "the same name")
+            return NameLikeness(1.0 if ones else 0.5, "the same name")
         if not ones or not others:
             return UNLIKE
         if "".join(ones) == "".join(others):
@@ -86,8 +84,11 @@ class Headers:
         shares = sorted((self._sources.share(ones, own), self._targets.share(others, their)))
         # A name that is wholly inside a longer one is often its short form.
         score = 0.97 * (0.6 * shares[0] + 0.4 * shares[1])
-        if _contradict(_unlinked(ones, own), _unlinked(others, their)):
+        left, right = _unlinked(ones, own), _unlinked(others, their)
+        if _contradict(left, right):
             score *= 0.4
+        elif _specific(left) and _specific(right) and _specific(left) == _specific(ones):
+            score *= 0.6  # `city_code` and `tax_code` share only what sort of value they hold
         return NameLikeness(score, "the names share " + ", ".join(links))
 
     def _link(self, ones: Words, others: Words) -> tuple[list[float], list[float], list[str]]:
@@ -130,6 +131,10 @@ def _link_initials(ones: Words, own: list[float], others: Words, their: list[flo
 
 def _unlinked(words: Words, credits: Sequence[float]) -> list[str]:
     return [word for word, credit in zip(words, credits, strict=True) if credit < 0.7]
+
+
+def _specific(words: Sequence[str]) -> list[str]:
+    return [word for word in words if word not in GENERIC and not word.isdigit()]
 
 
 def _contradict(ones: Sequence[str], others: Sequence[str]) -> bool:

@@ -8,11 +8,9 @@ from collections import defaultdict
 
 FILLERS = frozenset({"of", "the", "in", "for", "and", "at", "on", "by", "de", "du", "der"})
 
+PLACEHOLDERS = frozenset({"field", "column", "col", "attribute", "attr", "var", "unnamed"})
 # Words that say what sort of value a column holds, but not of what.
-GENERIC = frozenset(
-    {"id", "code", "name", "type", "number", "value", "val", "data", "flag", "is", "per"}
-    | {"field", "column", "col", "attribute", "attr", "var", "unnamed"}
-)
+GENERIC = PLACEHOLDERS | {"id", "code", "name", "type", "number", "value", "val", "flag", "is"}
 
 _GROUPS = """
 id identifier key code ref reference uid uuid guid
@@ -22,7 +20,7 @@ description desc details text narrative memo beschreibung descripcion libelle
 comment note notes remark remarks memo bemerkung
 type kind category class genre art typ tipo categorie kategorie
 status state condition zustand estado statut
-active enabled aktiv actif activo
+active enabled live aktiv actif activo
 company organization organisation org firm business corporation entity firma entreprise empresa
 customer client buyer kunde cliente
 supplier vendor seller provider merchant lieferant fournisseur proveedor
@@ -94,6 +92,7 @@ power leistung puissance
 energy energie energia
 consumption usage verbrauch consommation consumo
 sensor probe device meter
+difference diff delta rise drop change anomaly differenz
 rating score bewertung
 rank ranking position
 """

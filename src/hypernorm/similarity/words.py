@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from hypernorm.similarity.vocabulary import FILLERS, SENSES
 
@@ -19,31 +19,55 @@ _LONGEST_COMPOUND = 40
 SYNONYM = 0.8
 
 
+def spaced(name: str) -> str:
+    """`netCost%` as `net cost percent`."""
+    return _CAMEL_HUMP.sub(" ", name.translate(_SIGNS)).casefold()
+
+
 def split_words(name: str) -> tuple[str, ...]:
     """The words of `totalRevenue_2024`, in lower case and without accents or fillers."""
     decomposed = unicodedata.normalize("NFKD", name)
     plain = "".join(letter for letter in decomposed if not unicodedata.combining(letter))
-    spaced = _CAMEL_HUMP.sub(" ", plain.translate(_SIGNS)).casefold()
-    words = [word.lstrip("0") or "0" for word in _WORD.findall(spaced)]
+    words = [word.lstrip("0") or "0" for word in _WORD.findall(spaced(plain))]
+    if len(words) > 1 and words[-1] in ("at", "on"):
+        words[-1] = "date"  # as in `created_at`
     return tuple([word for word in words if word not in FILLERS] or words)
 
 
 def split_compound(word: str, known: Collection[str]) -> tuple[str, ...]:
-    """Cut `shipdate` into `ship` and `date`, where the other table uses such words."""
-    if word in known or word in SENSES or word.isdigit() or len(word) > _LONGEST_COMPOUND:
+    """Cut `shipdate` or `custname` in two, where the other table uses such words."""
+    if word in known or _singular(word) in SENSES or not word.isalpha():
         return (word,)
-    return _known_parts(word, known) or (word,)
+    if not _SHORTEST_PART + 2 <= len(word) <= _LONGEST_COMPOUND:
+        return (word,)
+
+    @cache
+    def best(rest: str) -> tuple[float, tuple[str, ...]]:
+        """The likeliest cut of `rest` into parts, with the product of their likelihoods."""
+        options = [(_familiarity(rest, known) if rest != word else 0.0, (rest,))]
+        for cut in range(_SHORTEST_PART, len(rest) - 1):
+            if head := _familiarity(rest[:cut], known):
+                likelihood, parts = best(rest[cut:])
+                options.append((0.9 * head * likelihood, (rest[:cut], *parts)))
+        return max(options)
+
+    likelihood, parts = best(word)
+    has_whole_word = any(part in known or part in SENSES for part in parts)
+    return parts if likelihood > 0.45 and has_whole_word else (word,)
 
 
-def _known_parts(word: str, known: Collection[str]) -> tuple[str, ...] | None:
-    for cut in range(len(word) - 2, _SHORTEST_PART - 1, -1):
-        head, rest = word[:cut], word[cut:]
-        if head in known or head in SENSES:
-            if rest in known or rest in SENSES:
-                return (head, rest)
-            if parts := _known_parts(rest, known):
-                return (head, *parts)
-    return None
+def _familiarity(part: str, known: Collection[str]) -> float:
+    if part in known or part in SENSES:
+        return 1.0
+    if len(part) < _SHORTEST_PART:
+        return 0.0
+    longer = (word for word in known if word[0] == part[0] and len(word) > len(part))
+    return 0.8 * any(word.startswith(part) or _is_contraction(part, word) for word in longer)
+
+
+def same_sense(word: str, other: str) -> bool:
+    """Whether the vocabulary lists the two words as names of one thing."""
+    return not SENSES.get(_singular(word), frozenset()).isdisjoint(SENSES.get(other, ()))
 
 
 @lru_cache(maxsize=1 << 16)
@@ -56,9 +80,8 @@ def word_likeness(one: str, other: str) -> float:
     short, long = sorted((_singular(one), _singular(other)), key=len)
     if short == long:
         return 0.97
-    shared_sense = SENSES.get(short, frozenset()) & SENSES.get(long, frozenset())
     spelled = _spelling_likeness(short, long)
-    if shared_sense:
+    if same_sense(short, long):
         return 0.95 if spelled else SYNONYM
     # Two words that each have a meaning of their own, as `count` and `country` do.
     return spelled * 0.4 if short in SENSES and long in SENSES else spelled
