@@ -1,12 +1,14 @@
 """The mistakes that would put one vendor's numbers steadily off."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
+from math import nan
 
 import polars as pl
 
-from hypernorm.contract.measure import Measure, Money, Quantity, declaration_of, measure_of
+from hypernorm.contract.measure import Money, Quantity, declaration_of, measure_of
 from hypernorm.contract.model import Contract
 from hypernorm.contract.plan import catalog_of
 from hypernorm.rates import RateBook
@@ -16,10 +18,20 @@ _POWERS_OF_TEN = (10, 100, 1000, 10**4, 10**6, 10**9)
 
 
 @dataclass(frozen=True)
+class Sample:
+    """Some of one vendor's values of one field, and the dates of their records."""
+
+    field: str
+    connector: str
+    values: Sequence[float]
+    days: Sequence[date | None]
+
+
+@dataclass(frozen=True)
 class Cause:
     text: str
-    # What the vendor's values would be without this mistake.
-    corrected: pl.Series
+    # What the sample's values would be without this mistake.
+    corrected: Sequence[float]
 
 
 class Suspects:
@@ -27,59 +39,61 @@ class Suspects:
         self._contract = contract
         self._catalog = catalog_of(contract)
         self._rates = rates
+        self._daily: dict[tuple[str, str], list[float]] = {}
 
     def date_field(self, field: str) -> str | None:
         return self._contract.canonical_fields[field].rate_date or self._contract.record_time
 
-    def causes(
-        self, field: str, connector: str, values: pl.Series, days: pl.Series
-    ) -> Iterator[Cause]:
-        """`days` are the dates of the records that `values` are from."""
-        measure = measure_of(self._contract.canonical_fields[field], self._catalog, connector)
-        if measure is not None:
-            # A connector whose contract has changed since can name a unit that no longer fits.
-            with suppress(UnitError):
-                token = self._declared_unit(field, connector)
-                for sent, taken_for, corrected in self._mix_ups(measure, token, values, days):
-                    yield Cause(f"{connector} sends {sent}, taken for {taken_for}", corrected)
+    def causes(self, sample: Sample) -> Iterator[Cause]:
+        field = self._contract.canonical_fields[sample.field]
+        measure, token = measure_of(field, self._catalog, None), self._declared_unit(sample)
+        # A connector that does not map the field any more may still declare a unit that is wrong.
+        with suppress(UnitError):
+            if isinstance(measure, Money):
+                declared = measure.source(token) if token else measure.currency
+                yield from self._other_currencies(sample, declared.code)
+            elif measure:
+                yield from _other_units(sample, measure, token)
         for power in _POWERS_OF_TEN:
-            yield Cause(f"{connector}'s numbers are {power:,} times too large", values / power)
-            yield Cause(f"{connector}'s numbers are {power:,} times too small", values * power)
+            for word, factor in (("large", 1 / power), ("small", power)):
+                text = f"{sample.connector}'s numbers are {power:,} times too {word}"
+                yield Cause(text, [value * factor for value in sample.values])
 
-    def _declared_unit(self, field: str, connector: str) -> str | None:
-        if (known := self._contract.connectors.get(connector)) is None:
+    def _declared_unit(self, sample: Sample) -> str | None:
+        if (connector := self._contract.connectors.get(sample.connector)) is None:
             return None
-        declared = known.unit_declarations.get(field)
-        whole = declaration_of(self._contract.canonical_fields[field], declared, connector)
-        return None if whole.from_field else whole.unit
+        field = self._contract.canonical_fields[sample.field]
+        own = connector.unit_declarations.get(sample.field)
+        declaration = declaration_of(field, own, sample.connector)
+        return None if declaration.from_field else declaration.unit
 
-    def _mix_ups(
-        self, measure: Measure, token: str | None, values: pl.Series, days: pl.Series
-    ) -> Iterator[tuple[str, str, pl.Series]]:
-        if isinstance(measure, Money):
-            code = (measure.source(token) if token else measure.currency).code
-            return self._other_currencies(code, values, days)
-        return _other_units(measure, token, values)
-
-    def _other_currencies(
-        self, declared: str, values: pl.Series, days: pl.Series
-    ) -> Iterator[tuple[str, str, pl.Series]]:
-        if days.is_null().all():
+    def _other_currencies(self, sample: Sample, declared: str) -> Iterator[Cause]:
+        if not any(sample.days) or not (quoted := self._rates.summary().currencies):
             return
-        summary = self._rates.summary()
-        codes = {"EUR", *summary.currencies} if summary.currencies else set()
-        for code in sorted(codes - {declared}):
-            daily = self._rates.daily(code, declared)
-            rate = daily["numerator"].cast(pl.Float64) / daily["denominator"].cast(pl.Float64)
-            place = (days - self._rates.first_day).dt.total_days().clip(0, daily.height - 1)
-            yield code, declared, values * rate.gather(place)
+        first, last = self._rates.first_day, self._rates.last_day
+        places = [(min(max(day, first), last) - first).days if day else -1 for day in sample.days]
+        for code in sorted({"EUR", *quoted} - {declared}):
+            rates = self._rates_by_day(code, declared)
+            converted = [value * rates[at] for value, at in zip(sample.values, places, strict=True)]
+            yield _mix_up(sample, code, declared, converted)
+
+    def _rates_by_day(self, source: str, target: str) -> list[float]:
+        """With one more at the end, for a record that has no day."""
+        if (source, target) not in self._daily:
+            terms = self._rates.daily(source, target)["numerator", "denominator"].cast(pl.Float64)
+            rates = (terms["numerator"] / terms["denominator"]).fill_null(nan)
+            self._daily[source, target] = [*rates.to_list(), nan]
+        return self._daily[source, target]
 
 
-def _other_units(
-    quantity: Quantity, token: str | None, values: pl.Series
-) -> Iterator[tuple[str, str, pl.Series]]:
+def _other_units(sample: Sample, quantity: Quantity, token: str | None) -> Iterator[Cause]:
     declared = quantity.source(token) if token else quantity.unit
     as_sent = conversion(quantity.unit, declared, quantity.kind)
     for unit in quantity.catalog.alternatives(declared):
         again = as_sent.then(conversion(unit, quantity.unit, quantity.kind))
-        yield unit.name, declared.name, values * float(again.scale) + float(again.offset)
+        scale, offset = float(again.scale), float(again.offset)
+        yield _mix_up(sample, unit.name, declared.name, [x * scale + offset for x in sample.values])
+
+
+def _mix_up(sample: Sample, sent: str, declared: str, corrected: list[float]) -> Cause:
+    return Cause(f"{sample.connector} sends {sent}, taken for {declared}", corrected)

@@ -10,7 +10,7 @@ from hypernorm.reconcile.candidates import GIVEN
 from hypernorm.reconcile.records import KEY, STARTS_VENDOR, VENDOR
 from hypernorm.reconcile.rules import FieldRule
 
-_SAMPLE = 2000
+_SAMPLE = 200
 
 
 @dataclass(frozen=True)
@@ -33,21 +33,23 @@ class Comparison:
 
 
 def compare_vendors(
-    candidates: pl.DataFrame, rule: FieldRule, vendors: list[str]
+    candidates: pl.DataFrame, conflicting: pl.DataFrame, rule: FieldRule, vendors: list[str]
 ) -> Iterator[Comparison]:
     """Only the pairs that disagree somewhere."""
-    offers = _one_offer_each(candidates)
-    torn = offers.filter(rule.exceeds(pl.col("high"), pl.col("low")))
-    for vendor, conflicts in sorted(torn.group_by(VENDOR).len().rows()):
-        shared = int((offers["_vendor"] == vendor).sum())
-        yield Comparison(PairCount(rule.name, vendors[vendor], vendors[vendor], shared, conflicts))
-    pairs = pl.concat(_pairs(offers, rule, len(vendors)))
-    counts = pairs.group_by("pair").agg(pl.len(), pl.col("differ").sum())
-    differing = pairs.filter("differ").partition_by("pair", as_dict=True)
-    for pair, shared, conflicts in sorted(counts.filter(pl.col("differ") > 0).rows()):
-        left, right = (vendors[number] for number in divmod(pair, len(vendors)))
-        sample = _sample(offers, differing[pair,]) if rule.type in NUMBERS else None
-        yield Comparison(PairCount(rule.name, left, right, shared, conflicts), sample)
+    offers, has_key = _one_offer_each(conflicting), _keys_by_vendor(candidates)
+    differing = pl.concat(_differing(offers, rule)).partition_by("first", "second", as_dict=True)
+    for (first, second), pairs in sorted(differing.items()):
+        shared = int((has_key[first] & has_key[second]).sum())
+        count = PairCount(rule.name, vendors[first], vendors[second], shared, pairs.height)
+        has_sample = rule.type in NUMBERS and first != second
+        yield Comparison(count, _sample(offers, pairs) if has_sample else None)
+
+
+def _keys_by_vendor(candidates: pl.DataFrame) -> dict[int, pl.Series]:
+    """As bits, since every pair of vendors is intersected."""
+    none = pl.repeat(False, candidates["_key"][-1] + 1, eager=True)
+    parts = candidates.select(KEY, VENDOR).partition_by("_vendor", as_dict=True)
+    return {vendor: none.clone().scatter(own["_key"], True) for (vendor,), own in parts.items()}
 
 
 def _one_offer_each(candidates: pl.DataFrame) -> pl.DataFrame:
@@ -57,22 +59,19 @@ def _one_offer_each(candidates: pl.DataFrame) -> pl.DataFrame:
     return lowest.hstack(candidates.select(high=GIVEN.filter(is_last)))
 
 
-def _pairs(offers: pl.DataFrame, rule: FieldRule, vendors: int) -> Iterator[pl.DataFrame]:
+def _differing(offers: pl.DataFrame, rule: FieldRule) -> Iterator[pl.DataFrame]:
     """A key's offers are neighbours, so shifting pairs them up, at less cost than a join."""
     high, low = pl.col("high"), pl.col("low")
     place = pl.int_range(pl.len(), dtype=pl.UInt32)
-    for distance in range(1, vendors + 1):
-        pairs = offers.select(
-            pair=VENDOR.shift(distance).cast(pl.UInt32) * vendors + VENDOR,
+    # At distance 0, a vendor meets itself.
+    for distance in range(offers.select(KEY.rle().struct["len"].max()).item()):
+        differ = rule.exceeds(high, low.shift(distance)) | rule.exceeds(high.shift(distance), low)
+        yield offers.select(
+            first=VENDOR.shift(distance),
+            second=VENDOR,
             left=place.shift(distance),
             right=place,
-            differ=rule.exceeds(high, low.shift(distance))
-            | rule.exceeds(high.shift(distance), low),
-            same_key=KEY.eq(KEY.shift(distance)),
-        ).filter("same_key")
-        yield pairs
-        if pairs.is_empty():
-            return
+        ).filter(offers.select(KEY.eq(KEY.shift(distance)) & differ).to_series())
 
 
 def _sample(offers: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:

@@ -1,12 +1,14 @@
 """Finds two vendors whose numbers differ by a steady ratio or offset, and says why they might."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from math import inf, isnan
+from statistics import median
 
 import polars as pl
 
-from hypernorm.reconcile.causes import Suspects
-from hypernorm.reconcile.pairs import PairCount
+from hypernorm.reconcile.causes import Sample, Suspects
+from hypernorm.reconcile.pairs import Comparison, PairCount
 from hypernorm.reconcile.tables import Reconciled
 
 # One value that is repeated fits any ratio.
@@ -30,28 +32,65 @@ class SteadyGap:
     message: str
 
 
+class _Gap:
+    """From one vendor's values to another's, which differ on every key."""
+
+    def __init__(self, values: Sequence[float], others: Sequence[float]) -> None:
+        usual = median(map(abs, others))
+        self._others = others
+        # Next to a huge gap anything looks close, so a gap counts as no more than a value's size.
+        self._widths = [
+            min(abs(value - other), max(abs(other), usual))
+            for value, other in zip(values, others, strict=True)
+        ]
+
+    def misfit(self, corrected: Sequence[float]) -> float:
+        """The part of the gap that a correction leaves, on most keys."""
+        parts = sorted(
+            abs(value - other) / width if width and not isnan(value) else inf
+            for value, other, width in zip(corrected, self._others, self._widths, strict=True)
+        )
+        return parts[int(_SHARE * (len(parts) - 1))]
+
+
 def steady_gaps(reconciled: Reconciled, suspects: Suspects) -> Iterator[SteadyGap]:
-    records = reconciled.records.current
     for comparison in reconciled.comparisons:
-        count, sample = comparison.count, comparison.sample
-        if (
-            sample is None
-            or min(sample[s].n_unique() for s in ("left", "right")) < _FEWEST_DISTINCT
-        ):
-            continue
-        dated_by = suspects.date_field(count.field)
-        for side in ("left", "right"):
-            day = pl.lit(records[dated_by].gather(sample[f"{side}_at"]) if dated_by else None)
-            sample = sample.with_columns(day.cast(pl.Date).alias(f"{side}_day"))
-        if gap := _gap(count, sample, suspects):
+        samples = _samples(comparison, reconciled.records.current, suspects)
+        if samples and (gap := _steady_gap(comparison.count, *samples, suspects)):
             yield gap
 
 
-def _gap(count: PairCount, sample: pl.DataFrame, suspects: Suspects) -> SteadyGap | None:
-    left, right = sample["left"], sample["right"]
-    ratio, offset = _median(right / left), _median(right - left)
-    by_ratio, by_offset = (_misfit(left, one, right) for one in (left * ratio, left + offset))
-    by_cause = _misfits_of_causes(count, sample, suspects)
+def _samples(
+    comparison: Comparison, records: pl.DataFrame, suspects: Suspects
+) -> tuple[Sample, Sample] | None:
+    count, pairs = comparison.count, comparison.sample
+    if pairs is None or min(pairs["left"].n_unique(), pairs["right"].n_unique()) < _FEWEST_DISTINCT:
+        return None
+    dated_by = suspects.date_field(count.field)
+
+    def sample(connector: str, own: str, other: str) -> Sample:
+        days = [None] * pairs.height
+        if dated_by:
+            times = [records[dated_by].gather(pairs[f"{side}_at"]) for side in (own, other)]
+            days = times[0].fill_null(times[1]).cast(pl.Date).to_list()
+        return Sample(count.field, connector, pairs[own].to_list(), days)
+
+    return sample(count.left, "left", "right"), sample(count.right, "right", "left")
+
+
+def _steady_gap(
+    count: PairCount, left: Sample, right: Sample, suspects: Suspects
+) -> SteadyGap | None:
+    pairs = list(zip(left.values, right.values, strict=True))
+    ratio, offset = median(y / x for x, y in pairs if x), median(y - x for x, y in pairs)
+    forward, backward = _Gap(left.values, right.values), _Gap(right.values, left.values)
+    by_ratio = forward.misfit([value * ratio for value in left.values])
+    by_offset = forward.misfit([value + offset for value in left.values])
+    by_cause = {
+        cause.text: gap.misfit(cause.corrected)
+        for sample, gap in ((left, forward), (right, backward))
+        for cause in suspects.causes(sample)
+    }
     # A cause has to fit about as well as the best explanation does, or it is a coincidence.
     bar = min(1.5 * min(by_ratio, by_offset, *by_cause.values()) + 0.003, _MOST_MISFIT)
     causes = tuple(text for text, misfit in by_cause.items() if misfit <= bar)[:_MOST_CAUSES]
@@ -61,9 +100,17 @@ def _gap(count: PairCount, sample: pl.DataFrame, suspects: Suspects) -> SteadyGa
         return None
     is_ratio = by_ratio <= min(by_offset, _MOST_MISFIT)
     is_offset = not is_ratio and by_offset <= _MOST_MISFIT
-    if is_ratio:
+    fitted = (ratio if is_ratio else None, offset if is_offset else None)
+    message = _message(count, *fitted, causes)
+    return SteadyGap(count.field, count.left, count.right, *fitted, causes, message)
+
+
+def _message(
+    count: PairCount, ratio: float | None, offset: float | None, causes: Sequence[str]
+) -> str:
+    if ratio is not None:
         how = f"is steadily {ratio:.5g} times"
-    elif is_offset:
+    elif offset is not None:
         how = f"is steadily {abs(offset):.5g} {'above' if offset > 0 else 'below'}"
     else:
         how = "differs steadily from"
@@ -72,33 +119,7 @@ def _gap(count: PairCount, sample: pl.DataFrame, suspects: Suspects) -> SteadyGa
         if causes
         else "No unit or currency explains it. Ask whether both measure the same thing."
     )
-    message = (
+    return (
         f"{count.field}: {count.right} {how} {count.left}, on {count.conflicts:,} of the "
         f"{count.shared_keys:,} keys that they share. {advice}"
     )
-    fitted = (ratio if is_ratio else None, offset if is_offset else None)
-    return SteadyGap(count.field, count.left, count.right, *fitted, causes, message)
-
-
-def _misfits_of_causes(
-    count: PairCount, sample: pl.DataFrame, suspects: Suspects
-) -> dict[str, float]:
-    misfits = {}
-    for connector, own, other in ((count.left, "left", "right"), (count.right, "right", "left")):
-        days = sample[f"{own}_day"].fill_null(sample[f"{other}_day"])
-        for cause in suspects.causes(count.field, connector, sample[own], days):
-            misfits[cause.text] = _misfit(sample[own], cause.corrected, sample[other])
-    return misfits
-
-
-def _misfit(values: pl.Series, corrected: pl.Series, others: pl.Series) -> float:
-    """The part of the gap that a correction leaves. A huge gap counts as a value's own size."""
-    size = others.abs().clip(lower_bound=_median(others.abs()))
-    left_over = (corrected - others).abs() / (values - others).abs().clip(upper_bound=size)
-    worst = float("inf")
-    return float(left_over.fill_nan(worst).fill_null(worst).sort()[int(_SHARE * (len(values) - 1))])
-
-
-def _median(values: pl.Series) -> float:
-    median = values.filter(values.is_finite()).median()
-    return median if isinstance(median, float) else 0.0

@@ -78,7 +78,7 @@ def reconcile(rows: pl.DataFrame, rules: Rules) -> Reconciled:
             conflicts.append(listed := _conflicts(rule.name, settled, chosen, origins))
             flagged = int((listed["outcome"] == FLAGGED).sum())
             counts.append(FieldCount(rule.name, rule.strategy, listed.height, flagged))
-            comparisons += compare_vendors(candidates, rule, records.vendors)
+            comparisons += compare_vendors(candidates, settled.conflicting, rule, records.vendors)
     return Reconciled(
         records.keys.hstack(values + sources),
         _with_keys(pl.concat(conflicts), records.keys),
