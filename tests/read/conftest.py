@@ -4,7 +4,8 @@ import polars as pl
 import pytest
 
 from hypernorm.contract.file_format import FileFormat
-from hypernorm.read import chunks, json_reader, open_file, open_frame, redact_file
+from hypernorm.read import chunks, open_file, open_frame, redact_file
+from hypernorm.read.json import lines as json_lines
 from hypernorm.records import Wanted
 
 
@@ -65,7 +66,7 @@ def read(tmp_path_factory):
             if block is not None:
                 patch.setattr(chunks, "BLOCK_BYTES", block)
             if few is not None:
-                patch.setattr(json_reader, "FEW_LINES", few)
+                patch.setattr(json_lines, "FEW_LINES", few)
             reader = open_file(path, name, wanting(names, optional), FileFormat(**options))
             return gather(reader, names)
 

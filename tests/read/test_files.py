@@ -1,5 +1,6 @@
 import gzip
 import io
+import zipfile
 from decimal import Decimal
 
 import polars as pl
@@ -11,6 +12,14 @@ from hypernorm.errors import DeliveryError
 def parquet(frame):
     buffer = io.BytesIO()
     frame.write_parquet(buffer)
+    return buffer.getvalue()
+
+
+def zipped(files):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(zipfile.ZipInfo(name), content)
     return buffer.getvalue()
 
 
@@ -27,12 +36,30 @@ JSON = '{"a":"1","b":"é"}\n'.encode()
         ("x.json", JSON),
         ("x.parquet", PARQUET),
         ("download", PARQUET),
+        ("download", b"[" + JSON + b"]"),
+        ("x.jsonl", b"[\n" + JSON + b"]"),
+        ("x.xls", CSV.encode()),
+        ("x.xml", "<r><a>1</a><b>é</b></r>".encode()),
     ],
 )
-def test_each_type_plain_and_in_gzip_members(read, name, content):
+def test_each_type_plain_and_packed(read, name, content):
     assert read(content, name=name).rows == [("1", "é")]
     packed = gzip.compress(content[:5]) + gzip.compress(content[5:])
     assert read(packed, name=name + ".gz").rows == [("1", "é")]
+    for files in ({f"in/{name}": content, "__MACOSX/._x": ""}, {name + ".gz": packed}):
+        assert read(zipped(files), name="x.zip").rows == [("1", "é")]
+
+
+def test_a_member_is_picked_by_glob_and_redacted(read, redact):
+    archive = zipped({"readme.txt": "By SECRET", "in/day_1.jsonl": '{"a":1,"b":2,"p":"SECRET"}'})
+    assert read(archive, name="x.zip", member="day_*").rows == [("1", "2")]
+    assert redact(archive, ["p"], name="x.zip", member="day_*")[1] == {"p"}
+
+
+def test_unpacking_is_bounded(read, monkeypatch):
+    monkeypatch.setattr("hypernorm.read.source.ALWAYS_UNPACKED", 0)
+    with pytest.raises(DeliveryError, match="250 times"):
+        read(gzip.compress(b"a,b\n" + b"\n" * 1_000_000))
 
 
 def test_a_declared_type_wins(read):
@@ -63,14 +90,15 @@ def test_a_declared_encoding(read, encoding, block):
         ("x.jsonl", JSON + b'{"a":"\xe9"}\n', "bad_encoding", "line 2"),
         ("x.csv", b"x" * (5 << 20), "unreadable", "line breaks"),
         ("x.csv", b"a,b,c" + b"1,2,3" * 20000, "unreadable", "line breaks"),
-        ("x.xlsx", b"PK\x03\x04", "unreadable", "Excel"),
-        ("x.csv", b"PK\x03\x04", "unreadable", "zip"),
-        ("x.xml", b"<a/>", "unreadable", "XML"),
-        ("x.json", b'[\n{"a":1}\n]', "unreadable", "JSON document"),
-        ("x.json", b'{\n"a":1\n}', "unreadable", "JSON document"),
-        ("x.jsonl", b'[\n{"a":1,"b":2}\n]', "unreadable", "JSON document"),
-        ("x.json", b'{"list":[{"a":1}]}', "unreadable", "JSON document"),
-        ("x.csv", b"a,b,a\n1,2,3\n", "repeated_column", '"a"'),
+        ("x.xlsx", b"PK\x03\x04", "cut_off", "ends early"),
+        ("x.xlsx", b"", "cut_off", "empty"),
+        ("x.xlsx", CSV.encode(), "unreadable", "workbook"),
+        ("x.xls", b"\xd0\xcf\x11\xe0" + bytes(600), "unreadable", "workbook"),
+        ("x.xls", b"<html><table>", "unreadable", "web page"),
+        ("x.zip", zipped({}), "cut_off", "empty"),
+        ("x.zip", zipped({"a.csv": CSV, "b.csv": CSV}), "unreadable", '{member: "a.csv"}'),
+        ("x.csv", b"1,2\n3,4\n", "missing_column", "{columns: "),
+        ("x.csv", b"a,b,a\n1,2,3\n", "repeated_column", '"a#2"'),
         ("x.csv", b"A,b,_a\n1,2,3\n", "repeated_column", '"A", "_a"'),
         ("x.csv", b"Title\na;c\n1;2\n", "missing_column", 'for "b".*"a", "c"'),
         ("x.parquet", parquet(pl.DataFrame({"a": [1]})), "missing_column", '"b"'),

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 def read_lines(read, request, monkeypatch):
     """Each test runs on each of the three paths."""
     if request.param == "by members":
-        monkeypatch.setattr("hypernorm.read.json_shape._MOST_SHAPES", 0)
-    monkeypatch.setattr("hypernorm.read.json_shape._LEAST_REPEATS", 1)
+        monkeypatch.setattr("hypernorm.read.json.shape._MOST_SHAPES", 0)
+    monkeypatch.setattr("hypernorm.read.json.shape._LEAST_REPEATS", 1)
     return partial(read, name="feed.jsonl", few=None if request.param == "singly" else 0)
 
 

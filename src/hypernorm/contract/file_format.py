@@ -1,25 +1,68 @@
 """The `format` of a connector: what a file cannot say about itself."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
-from hypernorm.contract.section import Section
+from hypernorm.contract.section import Scalar, Section
+
+FileType = Literal["csv", "fixed", "jsonl", "json", "xml", "xlsx", "xls", "ods", "parquet"]
 
 
 class FileFormat(Section):
     """How a vendor's files are laid out. Every key is optional."""
 
-    type: Literal["csv", "jsonl", "parquet"] | None = Field(
-        None, description="Default: by the file's name."
-    )
+    type: FileType | None = Field(None, description="Default: by the file's name and first bytes.")
     delimiter: str | None = Field(None, description="Default: found from the mapped names.")
     encoding: str = Field("utf-8", description="A Python codec name, such as cp1252.")
     columns: tuple[str, ...] | None = Field(
         None, description="The column names of a file that has no header."
     )
-    skip_after_header: int = Field(0, ge=0, description="Lines to pass over, such as unit rows.")
+    positions: dict[str, tuple[int, int]] | None = Field(
+        None, description="Fixed width: each column's first and last character, counted from 1."
+    )
+    skip_after_header: int = Field(
+        0,
+        ge=0,
+        description="Lines to pass over, such as unit rows. With `columns` or `positions`, they "
+        "count from the file's start.",
+    )
     footer_rows: int = Field(0, ge=0, description="Last lines to pass over, such as totals.")
+    totals: Literal["quarantine", "skip", "keep"] = Field(
+        "quarantine", description="What becomes of rows that look like totals or subtotals."
+    )
+    records: str | None = Field(
+        None,
+        min_length=1,
+        description="JSON: the path of the list. XML: the element's name. Default: the only one "
+        "that has the mapped names.",
+    )
+    sheet: Scalar | None = Field(
+        None,
+        description="A sheet's name, or its number from 1. Default: the only visible one that has "
+        "the mapped names.",
+    )
+    member: str | None = Field(
+        None, description="A name or glob that picks one file from a zip archive of several."
+    )
+
+    @field_validator("positions")
+    @classmethod
+    def _ordered(
+        cls, positions: dict[str, tuple[int, int]] | None
+    ) -> dict[str, tuple[int, int]] | None:
+        for name, (first, last) in (positions or {}).items():
+            if not 1 <= first <= last:
+                raise ValueError(f'"{name}" needs [first, last], counted from 1, such as [5, 12]')
+        return positions
+
+    @model_validator(mode="after")
+    def _one_layout(self) -> Self:
+        if self.type == "fixed" and not self.positions:
+            raise ValueError("fixed width needs `positions`, such as {day: [1, 8], temp: [9, 13]}")
+        if self.positions and (self.columns or self.delimiter or self.type not in (None, "fixed")):
+            raise ValueError("`positions` means fixed width. Remove columns, delimiter and type")
+        return self
 
     @field_validator("delimiter")
     @classmethod

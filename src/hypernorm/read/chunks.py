@@ -19,10 +19,15 @@ Bytes = bytes | bytearray | mmap
 @dataclass(frozen=True)
 class Chunk:
     data: bytes
+    is_first: bool
     # The last chunk holds the delivery's last record, if it has any.
     is_last: bool
     # Lines before and after `data` that were left out.
     lines_passed_over: int
+
+    @property
+    def ended_data(self) -> bytes:
+        return self.data + b"\n" if self.lacks_line_end else self.data
 
     @property
     def lacks_line_end(self) -> bool:
@@ -68,25 +73,28 @@ def cut_chunks(
     """`record_start` moves the start of a line back to where a record is known to start."""
     # One buffer, filled in small reads and used again: fresh memory costs more than copying.
     buffer, filled, is_start = bytearray(), 0, True
-    enough = BLOCK_BYTES + skip_bytes + len(BOM_UTF8)
-    for piece in source.utf8(min(BLOCK_BYTES, _READ_BYTES)):
+    block_bytes, is_first = source.block_bytes or BLOCK_BYTES, True
+    enough = block_bytes + skip_bytes + len(BOM_UTF8)
+    for piece in source.utf8(min(block_bytes, _READ_BYTES)):
         if filled >= enough:
             if is_start:
                 filled, is_start = _drop_start(buffer, filled, skip_bytes), False
             cut = record_start(buffer, _start_of_last_lines(buffer, filled, footer_rows + 1, blank))
             if cut:
-                yield Chunk(_copied(buffer, cut), False, skipped_lines)
+                yield Chunk(_copied(buffer, cut), is_first, False, skipped_lines)
                 buffer[: filled - cut] = buffer[cut:filled]
-                filled, skipped_lines = filled - cut, 0
+                filled, skipped_lines, is_first = filled - cut, 0, False
             elif filled > LONGEST_RECORD:
                 raise _endless_record(source, buffer)
-            enough = filled + BLOCK_BYTES
+            enough = filled + block_bytes
         buffer[filled : filled + len(piece)] = piece
         filled += len(piece)
     if is_start:
         filled = _drop_start(buffer, filled, skip_bytes)
     end = _start_of_last_lines(buffer, filled, footer_rows, blank)
-    yield Chunk(_copied(buffer, end), True, skipped_lines + len(buffer[end:filled].splitlines()))
+    yield Chunk(
+        _copied(buffer, end), is_first, True, skipped_lines + len(buffer[end:filled].splitlines())
+    )
 
 
 def _copied(buffer: bytearray, end: int) -> bytes:

@@ -32,11 +32,11 @@ def block_of(
     return Block(
         frame_of({name: column.values for name, column in ordered.items()}, height),
         raw,
-        bare=_raised({name: column.bare for name, column in ordered.items()}),
-        nested=_raised({name: column.nested for name, column in ordered.items()}),
+        bare=raised({name: column.bare for name, column in ordered.items()}),
+        nested=raised({name: column.nested for name, column in ordered.items()}),
         unmatched=tuple(dict.fromkeys(unmatched)),
     )
 
 
-def _raised(flags: Mapping[str, pl.Series | None]) -> dict[str, pl.Series]:
+def raised(flags: Mapping[str, pl.Series | None]) -> dict[str, pl.Series]:
     return {name: one for name, one in flags.items() if one is not None and one.any()}

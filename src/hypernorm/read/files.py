@@ -4,87 +4,109 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
+from typing import Literal
 
 from hypernorm.contract.file_format import FileFormat
 from hypernorm.read import parquet
-from hypernorm.read.csv_reader import open_csv
-from hypernorm.read.json_reader import JsonLinesReader
-from hypernorm.read.json_single import read_line
-from hypernorm.read.names import whole_paths
+from hypernorm.read.archives import ZIP, inside_archive
+from hypernorm.read.delimited.reader import open_csv
+from hypernorm.read.fixed_width import FixedWidthReader
+from hypernorm.read.json.documents import JsonDocumentReader
+from hypernorm.read.json.lines import JsonLinesReader
+from hypernorm.read.json.single import read_line
+from hypernorm.read.names import coverage, whole_paths
+from hypernorm.read.sheets.reader import open_workbook
 from hypernorm.read.source import Source
+from hypernorm.read.xml.reader import XmlReader
 from hypernorm.records import Reader, Wanted
 
-# A type that is named below but has no reader here is refused by that name.
-_READERS: dict[str, Callable[[Source, Wanted, FileFormat], Reader]] = {
+Kind = Literal["csv", "fixed", "jsonl", "json", "xml", "workbook", "parquet"]
+READERS: dict[Kind, Callable[[Source, Wanted, FileFormat], Reader]] = {
     "csv": open_csv,
+    "fixed": FixedWidthReader,
     "jsonl": JsonLinesReader,
+    "json": JsonDocumentReader,
+    "xml": XmlReader,
+    "workbook": open_workbook,
     "parquet": parquet.ParquetReader,
 }
-_JSON_DOCUMENT = "a JSON document"
-_BY_SUFFIX = {
+_BY_SUFFIX: dict[str, Kind] = {
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
+    ".json": "json",
+    ".geojson": "json",
     ".parquet": "parquet",
     ".pq": "parquet",
-    ".geojson": _JSON_DOCUMENT,
-    ".xlsx": "an Excel workbook (xlsx)",
-    ".xlsm": "an Excel workbook (xlsm)",
-    ".xls": "an Excel workbook (xls)",
-    ".ods": "an OpenDocument spreadsheet (ods)",
-    ".xml": "XML",
-    ".zip": "a zip archive",
+    ".xlsx": "workbook",
+    ".xlsm": "workbook",
+    ".ods": "workbook",
+    ".xml": "xml",
+    # Not .xls: many programs give that name to delimited text.
 }
-_BY_START = {
+_BY_START: dict[bytes, Kind] = {
     parquet.MAGIC + b"\x15": "parquet",
-    b"PK\x03\x04": "a zip archive or an Excel workbook",
-    b"\xd0\xcf\x11\xe0": _BY_SUFFIX[".xls"],
-    b"\x28\xb5\x2f\xfd": "compressed with zstd",
-    b"\xfd7zXZ": "compressed with xz",
-    b"BZh91AY": "compressed with bzip2",
-    b"%PDF-": "a PDF",
-    b"<?xml": "XML",
-    b"<!DOCTYPE": "a web page",
-    b"<!doctype": "a web page",
-    b"<html": "a web page",
+    ZIP: "workbook",
+    b"\xd0\xcf\x11\xe0": "workbook",
+    b"<?xml": "xml",
 }
+_REFUSED = {
+    rb"\x28\xb5\x2f\xfd": "compressed with zstd",
+    rb"\xfd7zXZ": "compressed with xz",
+    rb"BZh91AY": "compressed with bzip2",
+    rb"%PDF-": "a PDF",
+    rb"(?i)\s*<(?:!doctype html|html|table)": "a web page",
+}
+_OPENS_JSON = re.compile(rb'\s*(?:\[\s*)?\{\s*"')
 _OPENS_A_DOCUMENT = re.compile(rb"\s*(?:\[\s*\{|[\[{] *[\r\n])")
 _JSON_HEAD_BYTES = 4 << 20
 
 
 def open_file(path: Path, name: str, wanted: Wanted, file_format: FileFormat) -> Reader:
     """Open the file at `path`. Its original `name` gives its type, and appears in messages."""
-    source = Source(path, name, file_format.encoding)
-    return _READERS[type_of(source, wanted, file_format)](source, wanted, file_format)
+    source = source_of(path, name, file_format)
+    return READERS[type_of(source, wanted, file_format)](source, wanted, file_format)
 
 
-def type_of(source: Source, wanted: Wanted, file_format: FileFormat) -> str:
-    start = next(source.content(16), b"").removeprefix(BOM_UTF8)
-    kind = file_format.type or _type_of(source, start, wanted)
-    if kind not in _READERS:
-        raise source.error(
-            "unreadable",
-            f"is {kind}, which HyperNorm does not read yet. Save it as CSV, JSON Lines or Parquet. "
-            "If it is one of those, declare it, as in `format: {type: csv}`.",
-        )
-    return kind
+def source_of(path: Path, name: str, file_format: FileFormat) -> Source:
+    return inside_archive(Source(path, name, file_format.encoding), file_format.member)
 
 
-def _type_of(source: Source, start: bytes, wanted: Wanted) -> str:
-    name = source.name.lower()
-    if "://" in name:
-        name = name.partition("?")[0]
-    suffix = PurePosixPath(name.removesuffix(".gz").removesuffix(".gzip")).suffix
-    by_suffix = _BY_SUFFIX.get(suffix)
-    if by_suffix and by_suffix not in _READERS:
-        return by_suffix
+def type_of(source: Source, wanted: Wanted, file_format: FileFormat) -> Kind:
+    if file_format.positions:
+        return "fixed"
+    declared = file_format.type
+    if declared == "xlsx" or declared == "xls" or declared == "ods":
+        return "workbook"
+    if declared == "jsonl" and file_format.records:
+        return "json"
+    if declared:
+        return declared
+    start = next(source.content(64), b"").removeprefix(BOM_UTF8)
+    for signature, refused in _REFUSED.items():
+        if re.match(signature, start):
+            raise source.error(
+                "unreadable",
+                f"is {refused}, which HyperNorm does not read. Save it as CSV, or as another type "
+                "that it reads. If it is one, declare it, as in `format: {type: csv}`.",
+            )
     for signature, kind in _BY_START.items():
         if start.startswith(signature):
             return kind
-    if by_suffix == "jsonl" and _OPENS_A_DOCUMENT.match(start):
-        return _JSON_DOCUMENT
-    if suffix == ".json":
-        return "jsonl" if _is_json_lines(source, wanted) else _JSON_DOCUMENT
-    return by_suffix or "csv"
+    found = _BY_SUFFIX.get(_suffix(source), "json" if _OPENS_JSON.match(start) else "csv")
+    if found == "csv" and start.lstrip().startswith(b"<") and file_format.records:
+        return "xml"
+    if found not in ("json", "jsonl"):
+        return found
+    if file_format.records or _OPENS_A_DOCUMENT.match(start):
+        return "json"
+    return "jsonl" if found == "jsonl" or _is_json_lines(source, wanted) else "json"
+
+
+def _suffix(source: Source) -> str:
+    name = (source.member or source.name).lower()
+    if "://" in name:
+        name = name.partition("?")[0]
+    return PurePosixPath(name.removesuffix(".gz").removesuffix(".gzip")).suffix
 
 
 def _is_json_lines(source: Source, wanted: Wanted) -> bool:
@@ -92,9 +114,12 @@ def _is_json_lines(source: Source, wanted: Wanted) -> bool:
     if not head.startswith(b"{"):
         return not head
     lines = [line.decode(errors="replace") for line in head.splitlines()[:5] if line.strip()]
-    if lines[0].rstrip().endswith(("{", "[")):
+    if lines[0].rstrip().endswith(("{", "[", ",")):
         return False
     results = (read_line(line, whole_paths(wanted)) for line in lines)
     records = [result for result in results if not isinstance(result, str)]
-    # A lone object is a record if it has a wanted key, and otherwise a document around them.
-    return any(len(lines) > 1 or record.values for record in records)
+    if len(lines) > 1 or not records:
+        return bool(records)
+    # A lone object is a record if it has the wanted keys, and otherwise a document around them.
+    groups, names = coverage(wanted, records[0].values)
+    return names > 0 and groups == len(wanted.required)

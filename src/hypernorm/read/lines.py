@@ -1,14 +1,19 @@
 """What the readers of text do with a series of lines."""
 
 import io
+from collections.abc import Sized
 
 import polars as pl
 
+from hypernorm.read.source import Source
 from hypernorm.records import MALFORMED
 
 # A line of only these characters is blank. 0x1A ends files from DOS.
 BLANK = " \t\r\n\f\v\x1a,;"
 CUT_OFF = "the last record is incomplete and has no line end. Fetch the file again."
+# Stands for redacted text. It is neither valid JSON nor a sound row, so it reads as malformed.
+PLACEHOLDER = "{redacted}"
+WAS_MALFORMED = "the record was malformed, and its text was not kept because of `redact`."
 
 
 def with_line_feeds(data: bytes) -> bytes:
@@ -27,6 +32,13 @@ def blank_positions(lines: pl.Series, blank: str) -> pl.Series:
     return found.filter(lines.gather(found).str.strip_chars(blank) == "") if len(found) else found
 
 
+def filled_lines(data: bytes, source: Source) -> tuple[pl.Series, pl.Series]:
+    """All lines of `data`, and those that are not blank."""
+    lines = source.lines(with_line_feeds(data) if b"\r" in data else data)
+    blank = blank_positions(lines, BLANK)
+    return lines, lines.filter(all_but(blank, len(lines))) if len(blank) else lines
+
+
 def all_but(positions: pl.Series, length: int) -> pl.Series:
     return pl.repeat(True, length, eager=True).scatter(positions, False)
 
@@ -38,7 +50,7 @@ def join_lines(lines: pl.Series, first: bytes = b"") -> bytes:
     return buffer.getvalue()
 
 
-def positions_of(series: pl.Series) -> pl.Series:
+def positions_of(series: Sized) -> pl.Series:
     return pl.int_range(len(series), dtype=pl.UInt32, eager=True)
 
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
 
@@ -11,13 +11,16 @@ from hypernorm.records import Wanted
 
 _IGNORED = re.compile(r"[\s_\-\ufeff]+")
 _MOST_LISTED = 60
+_IF_HEADERLESS = "If the file has no header, name its columns: `format: {columns: [...]}`."
+_NUMBERED = re.compile(r"(.*)#([1-9][0-9]{0,4})", re.DOTALL)
 
 
 class RepeatedNameError(Exception):
     """A wanted name has several equally good matches."""
 
     def __init__(self, wanted: str, matches: Sequence[str]) -> None:
-        super().__init__(f'"{wanted}" appears more than once, as {_listed(matches)}')
+        super().__init__(f'"{wanted}" appears more than once, as {listed(matches)}')
+        self.wanted = wanted
 
     def in_record(self) -> str:
         return f"the key {self}. A record must have it once."
@@ -27,6 +30,13 @@ class RepeatedNameError(Exception):
             "repeated_column",
             f"{name}: the column {self}. Give each column a name of its own, and map the one "
             "that you want by its exact name.",
+        )
+
+    def in_header(self, name: str) -> DeliveryError:
+        return DeliveryError(
+            "repeated_column",
+            f'{name}: the column {self}. Map "{self.wanted}#1" for the first of them, or '
+            f'"{self.wanted}#2" for the second.',
         )
 
 
@@ -66,6 +76,58 @@ class Names:
         return None
 
 
+class HeaderNames(Names):
+    """A table's columns. "#3" is the third, and "Temp#2" the second of that name."""
+
+    def matches(self, wanted: str) -> list[int]:
+        return super().matches(wanted) or self.by_number(wanted)
+
+    def by_number(self, wanted: str) -> list[int]:
+        if not (numbered := _NUMBERED.fullmatch(wanted)):
+            return []
+        among = super().matches(numbered[1]) if numbered[1] else range(len(self._names))
+        return list(among[int(numbered[2]) - 1 :][:1])
+
+
+def unique_names(header: Sequence[str]) -> tuple[str, ...]:
+    """The name by which a connector finds each of a table's columns."""
+    names = Names(header)
+
+    def unique(at: int, name: str) -> str:
+        alike = names.matches(name)
+        if not name:
+            return f"#{at + 1}"
+        return name if len(alike) == 1 else f"{name}#{alike.index(at) + 1}"
+
+    return tuple(unique(at, name) for at, name in enumerate(header))
+
+
+def coverage(wanted: Wanted, found: Collection[str]) -> tuple[int, int]:
+    """How many required groups, and how many names, are among the `found` names."""
+    return sum(any(one in found for one in group) for group in wanted.required), len(found)
+
+
+def header_coverage(header: Sequence[str], wanted: Wanted) -> tuple[int, int]:
+    names = HeaderNames(header)
+    found = {name for name in wanted.names if names.matches(name)}
+    # Any line has a third cell, so "#3" is no sign of a header.
+    return coverage(wanted, found)[0], sum(map(bool, map(unnumbered, found)))
+
+
+def unnumbered(name: str) -> str:
+    return numbered[1] if (numbered := _NUMBERED.fullmatch(name)) else name
+
+
+def best_choices(coverages: Mapping[str, tuple[int, int]], wanted: Wanted) -> list[str]:
+    """The sheets or lists that have every required name, or else the one that comes nearest."""
+    whole = [
+        choice
+        for choice, (groups, names) in coverages.items()
+        if names and groups == len(wanted.required)
+    ]
+    return whole or sorted(coverages, key=coverages.__getitem__, reverse=True)[:1]
+
+
 # Wanted names, each with the part of its path that is still to be followed.
 Paths = tuple[tuple[str, str], ...]
 # For one key: the wanted names that end at it, and the paths that go on inside its value.
@@ -103,26 +165,26 @@ def locate(
     header: Sequence[str], wanted: Wanted, name: str
 ) -> tuple[dict[str, int], tuple[str, ...]]:
     """Where the wanted names stand in the header of the delivery `name`, and its other columns."""
-    names = Names(header)
+    names = HeaderNames(header)
     try:
         columns = {one: at for one in wanted.names if (at := names.find(one)) is not None}
     except RepeatedNameError as error:
-        raise error.in_delivery(name) from None
+        raise error.in_header(name) from None
     read = set(columns.values())
     unmatched = tuple(one for at, one in enumerate(header) if one and at not in read)
-    require_columns(wanted, columns, unmatched, name)
+    require_columns(wanted, columns, unmatched, name, "" if columns else _IF_HEADERLESS)
     return columns, unmatched
 
 
 def require_columns(
-    wanted: Wanted, found: Collection[str], unmatched: Sequence[str], name: str
+    wanted: Wanted, found: Collection[str], unmatched: Sequence[str], name: str, advice: str = ""
 ) -> None:
     """Stop the delivery `name` unless `found` has a name of each required group."""
     missing = [group for group in wanted.required if not any(one in found for one in group)]
     if not missing:
         return
     lacks = ", ".join(" or ".join(f'"{one}"' for one in group) for group in missing)
-    present = _listed([*found, *unmatched]) or "no columns"
+    present = listed([*found, *unmatched]) or "no columns"
     hints = [hint for group in missing if (hint := _did_you_mean(group, unmatched))]
     raise DeliveryError(
         "missing_column",
@@ -131,6 +193,7 @@ def require_columns(
                 f"{name}: no column for {lacks}. The delivery has {present}.",
                 *hints,
                 "Correct field_mappings, or list the field in optional_fields if it may be absent.",
+                *filter(None, [advice]),
             ]
         ),
     )
@@ -148,7 +211,7 @@ def _did_you_mean(group: Sequence[str], unmatched: Sequence[str]) -> str | None:
     return None
 
 
-def _listed(names: Iterable[str]) -> str:
+def listed(names: Iterable[str]) -> str:
     quoted = [f'"{name[:80]}"' for name in names]
     more = len(quoted) - _MOST_LISTED
     return ", ".join(quoted[:_MOST_LISTED]) + (f" and {more} more" if more > 0 else "")

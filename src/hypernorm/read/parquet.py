@@ -25,7 +25,7 @@ class ParquetReader:
     def __init__(self, source: Source, wanted: Wanted, _: FileFormat) -> None:
         self._source = source
         self._wanted = wanted
-        self._path = self._unpacked() if source.is_gzip() else source.path
+        self._path = self._unpacked() if source.is_packed() else source.path
         with self._path.open("rb") as file:
             start = file.read(len(MAGIC))
             file.seek(max(0, self._path.stat().st_size - len(MAGIC)))
@@ -50,7 +50,7 @@ class ParquetReader:
         return typed.typed_block(columns, frame.height, self._wanted, self._source.name)
 
     def _unpacked(self) -> Path:
-        """Parquet is read from its end, which a gzip stream cannot offer."""
+        """Parquet is read from its end, which a packed stream cannot offer."""
         folder = tempfile.mkdtemp(prefix="hypernorm-")
         weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
         path = Path(folder, "unpacked.parquet")

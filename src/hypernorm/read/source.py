@@ -1,11 +1,14 @@
-"""A file's content: unpacked if it is gzip, and as UTF-8 if it is text."""
+"""A file's content: unpacked from zip and gzip, and as UTF-8 if it is text."""
 
 import codecs
 import gzip
+import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 import polars as pl
 
@@ -13,6 +16,9 @@ from hypernorm.errors import DeliveryError
 
 _GZIP = b"\x1f\x8b"
 _SMALL_READ = 1 << 16
+# Beyond this size, a file that grows more than real data does is refused.
+ALWAYS_UNPACKED = 1 << 30
+_MOST_GROWTH = 250
 
 
 def starts_like_a_signature(data: bytes) -> bool:
@@ -27,6 +33,10 @@ class Source:
     encoding: str
     # Whether messages must leave the file's values out.
     is_private: bool = False
+    # The file to read, if `path` is a zip archive.
+    member: str | None = None
+    # Smaller blocks, for a reader that needs only the first records.
+    block_bytes: int | None = None
 
     def excerpt(self, data: bytes | bytearray) -> str:
         return "(not shown)" if self.is_private else repr(data.decode(errors="replace"))
@@ -38,21 +48,49 @@ class Source:
     def is_utf8(self) -> bool:
         return codecs.lookup(self.encoding).name in ("utf-8", "utf-8-sig")
 
-    def is_gzip(self) -> bool:
+    def is_packed(self) -> bool:
         with self.path.open("rb") as file:
-            return file.read(2) == _GZIP
+            return self.member is not None or file.read(2) == _GZIP
 
     def content(self, size: int) -> Iterator[bytes]:
+        with self.unpacking(), ExitStack() as stack:
+            file: IO[bytes] | gzip.GzipFile = stack.enter_context(self.path.open("rb"))
+            if self.member is not None:
+                file = stack.enter_context(zipfile.ZipFile(file).open(self.member))
+            is_gzip = file.read(2) == _GZIP
+            file.seek(0)
+            if is_gzip:
+                file = stack.enter_context(gzip.open(file))
+            room = max(ALWAYS_UNPACKED, _MOST_GROWTH * self.path.stat().st_size)
+            while piece := file.read(size):
+                if (room := room - len(piece)) < 0:
+                    raise self.error(
+                        "unreadable",
+                        f"unpacks to over {_MOST_GROWTH} times its size. If that is right, "
+                        "deliver it unpacked.",
+                    )
+                yield piece
+
+    @contextmanager
+    def unpacking(self) -> Iterator[None]:
         try:
-            with gzip.open(self.path) if self.is_gzip() else self.path.open("rb") as file:
-                while piece := file.read(size):
-                    yield piece
+            yield
         except EOFError:
-            raise self.error("cut_off", "the gzip data ends early. Fetch the file again.") from None
-        except (OSError, zlib.error) as error:
+            packing = "gzip" if self.member is None else "zip"
+            raise self.error(
+                "cut_off", f"the {packing} data ends early. Fetch the file again."
+            ) from None
+        # zipfile raises RuntimeError for a password, and for a method that it lacks.
+        except (OSError, zlib.error, zipfile.BadZipFile, RuntimeError) as error:
             raise self.error(
                 "unreadable", f"cannot be read ({error}). Check the file, or fetch it again."
             ) from None
+
+    def text(self, size: int) -> Iterator[str]:
+        """The text in pieces, without a byte order mark."""
+        pieces = self._decoded(size)
+        yield next(pieces, "").removeprefix("\ufeff")
+        yield from pieces
 
     def utf8(self, size: int) -> Iterator[bytes]:
         """The text in pieces. UTF-8 is passed on unchecked: whatever parses it checks it."""

@@ -1,21 +1,26 @@
 """What is to be redacted, and the steps that the formats share."""
 
 import codecs
-from collections.abc import Callable, Iterable, Sequence
+import json
+import zipfile
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 import polars as pl
 
 from hypernorm.contract.file_format import FileFormat
-from hypernorm.read.lines import all_but, join_lines
-from hypernorm.read.names import Names, Paths, Route, fold, locate
+from hypernorm.read.lines import PLACEHOLDER, all_but, join_lines
+from hypernorm.read.names import HeaderNames, Names, Paths, Route, fold, locate, unnumbered
 from hypernorm.read.source import Source
 from hypernorm.records import Block, Wanted
 
 Check = Callable[[frozenset[str], tuple[str, ...]], None]
-# Neither valid JSON nor a row of two cells, so a record that it stands for stays malformed.
-PLACEHOLDER = "{redacted}"
+# Fills the cells of a redacted column that has to stay in its place.
+MASK = "*"
+_JSON_ESCAPES = "hypernorm.json_escapes"
 
 
 @dataclass(frozen=True)
@@ -55,8 +60,7 @@ class Job:
 
     def checked_header(self, header: Sequence[str]) -> set[int]:
         """Check a table's columns, and give the positions of the redacted ones."""
-        names = Names(header)
-        if not any(names.matches(name) for name, _ in self.known_paths):
+        if not any(Names(header).matches(unnumbered(name)) for name, _ in self.known_paths):
             # The line that was taken for the header may be a record, so it is not listed.
             raise self.source.error(
                 "missing_column",
@@ -64,17 +68,55 @@ class Job:
                 "the columns of a file without a header in `format: {columns: [...]}`.",
             )
         _, unmatched = locate(header, self.wanted, self.source.name)
-        redacted = {at: self.route(name, self.paths)[0] for at, name in enumerate(header)}
-        found = frozenset(name for names in redacted.values() for name in names)
-        self.check(found, tuple(one for one in unmatched if not self.route(one, self.paths)[0]))
-        return {at for at, names in redacted.items() if names}
+        places = {name: set(HeaderNames(header).by_number(name)) for name in self.columns}
+        for at, column in enumerate(header):
+            for name in self.route(column, self.paths)[0]:
+                places[name].add(at)
+        redacted = set().union(*places.values())
+        kept = {column for at, column in enumerate(header) if at not in redacted}
+        found = frozenset(name for name in places if places[name])
+        self.check(found, tuple(column for column in unmatched if column in kept))
+        return redacted
+
+    def counts_columns(self, header: Sequence[str]) -> bool:
+        """Whether the connector finds a column by its number, so that none may move."""
+        return any(map(HeaderNames(header).by_number, self.wanted.names))
+
+    def masked_header(self, header: Sequence[str], redacted: Container[int]) -> Sequence[str]:
+        if self.counts_columns(header):
+            return header
+        return [PLACEHOLDER if at in redacted else name for at, name in enumerate(header)]
+
+    @contextmanager
+    def output(self) -> Iterator[IO[bytes]]:
+        """The copy of an archive is an archive of the one file, whose name gives its type."""
+        if self.source.member is None:
+            with self.to.open("wb") as file:
+                yield file
+            return
+        entry = zipfile.ZipInfo(self.source.member)
+        with (
+            zipfile.ZipFile(self.to, "w") as archive,
+            archive.open(entry, "w", force_zip64=True) as member,
+        ):
+            yield member
 
     def write_text(self, pieces: Iterable[bytes]) -> None:
         """Write UTF-8 pieces, each of whole characters, in the connector's encoding."""
         if not self.source.is_utf8:
-            pieces = codecs.iterencode(map(bytes.decode, pieces), self.source.encoding)
-        with self.to.open("wb") as file:
+            texts = map(bytes.decode, pieces)
+            pieces = codecs.iterencode(texts, self.source.encoding, _JSON_ESCAPES)
+        with self.output() as file:
             file.writelines(pieces)
+
+
+def _escaped(error: UnicodeError) -> tuple[str, int]:
+    """Only an escape in JSON can have brought a character that the encoding lacks."""
+    assert isinstance(error, UnicodeEncodeError)
+    return json.dumps(error.object[error.start : error.end])[1:-1], error.end
+
+
+codecs.register_error(_JSON_ESCAPES, _escaped)
 
 
 def item_route(position: int | None, paths: Paths) -> Route:

@@ -4,28 +4,50 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from hypernorm.read.json_reader import JsonLinesReader
-from hypernorm.read.json_shape import common_outlines, rewriting
-from hypernorm.read.json_single import DECODER, read_line
+from hypernorm.read.json.documents import ROOT, JsonDocumentReader
+from hypernorm.read.json.lines import JsonLinesReader
+from hypernorm.read.json.shape import common_outlines, rewriting
+from hypernorm.read.json.single import DECODER, read_line
 from hypernorm.read.lines import positions_of
 from hypernorm.read.names import Paths, RepeatedNameError, whole_paths
 from hypernorm.read.objects import Members, json_text, pick
 from hypernorm.read.redaction.job import Job, item_route, text_of_blocks
-from hypernorm.records import Block
+from hypernorm.records import Block, Reader
 
 _MOST_ROUNDS = 8
 
 
 def redact_json_lines(job: Job) -> None:
+    blocks = _erased(job, JsonLinesReader(job.source, job.wanted, job.file_format))
+    job.write_text(text_of_blocks(blocks, job.file_format.footer_rows))
+
+
+def redact_json_document(job: Job) -> None:
+    """Only the records are kept: like a title line, what stands around them may be personal."""
+    blocks = _erased(job, JsonDocumentReader(job.source, job.wanted, job.file_format))
+    path = job.file_format.records or ROOT
+
+    def text() -> Iterator[bytes]:
+        yield b"[\n" if path == ROOT else f"{{\n{json_text(path)}: [\n".encode()
+        comma = b""
+        for lines in filter(None, text_of_blocks(blocks, 0, malformed="null")):
+            yield comma + lines[:-1].replace(b"\n", b",\n")
+            comma = b",\n"
+        yield b"\n]\n" if path == ROOT else b"\n]}\n"
+
+    job.write_text(text())
+
+
+def _erased(job: Job, reader: Reader) -> Iterator[tuple[Block, pl.Series]]:
     # Any record may bring a new key, so all are seen before one is written.
-    eraser = Eraser(job)
-    for _ in eraser.blocks(rewrite=False):
+    eraser = _Eraser(job)
+    for _ in eraser.blocks(reader, rewrite=False):
         pass
     eraser.check()
-    job.write_text(text_of_blocks(eraser.blocks(rewrite=True), job.file_format.footer_rows))
+    return eraser.blocks(reader, rewrite=True)
 
 
-class Eraser:
+class _Eraser:
     """Takes the redacted keys out of records, and notes which keys it has met."""
 
     def __init__(self, job: Job) -> None:
@@ -36,11 +58,10 @@ class Eraser:
     def check(self) -> None:
         self._job.check(frozenset(self._found), tuple(self._others))
 
-    def blocks(self, *, rewrite: bool) -> Iterator[tuple[Block, pl.Series]]:
-        job = self._job
-        for part in JsonLinesReader(job.source, job.wanted, job.file_format).parts():
+    def blocks(self, reader: Reader, *, rewrite: bool) -> Iterator[tuple[Block, pl.Series]]:
+        for part in reader.parts():
             block = part()
-            rows = pl.int_range(block.cells.height, dtype=pl.UInt32, eager=True)
+            rows = positions_of(block.cells)
             yield block, self._lines(block.raw(rows), rewrite)
 
     def _lines(self, lines: pl.Series, rewrite: bool) -> pl.Series:
@@ -58,9 +79,9 @@ class Eraser:
     def _line(self, line: str) -> str | None:
         if isinstance(read_line(line, whole_paths(self._job.wanted)), str):
             return None
-        return json_text(self.record(DECODER.decode(line.lstrip("\ufeff"))))
+        return json_text(self._record(DECODER.decode(line.lstrip("\ufeff"))))
 
-    def record(self, record: object) -> object:
+    def _record(self, record: object) -> object:
         kept = self._without(record, self._job.paths, "")
         try:
             others = pick(kept, self._job.known_paths).unmatched

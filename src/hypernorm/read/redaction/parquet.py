@@ -6,9 +6,10 @@ import polars as pl
 from polars.datatypes import DataTypeClass
 
 from hypernorm.read import typed
+from hypernorm.read.lines import PLACEHOLDER
 from hypernorm.read.names import Paths
 from hypernorm.read.parquet import ParquetReader
-from hypernorm.read.redaction.job import PLACEHOLDER, Job, item_route
+from hypernorm.read.redaction.job import Job, item_route
 from hypernorm.records import Wanted
 
 _Type = pl.DataType | DataTypeClass
@@ -25,7 +26,8 @@ def redact_parquet(job: Job) -> None:
         empty = typed.columns_of(pl.DataFrame(schema=kept.collect_schema()))
         others = typed.typed_block(empty, 0, known, job.source.name).unmatched
         job.check(frozenset(eraser.found), tuple(one for one in others if PLACEHOLDER not in one))
-        kept.sink_parquet(job.to, row_group_size=typed.BLOCK_ROWS)
+        with job.output() as file:
+            kept.sink_parquet(file, row_group_size=typed.BLOCK_ROWS)
 
 
 def _numbered_schema(frame: pl.LazyFrame) -> enumerate[tuple[str, pl.DataType]]:

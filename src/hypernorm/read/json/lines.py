@@ -9,15 +9,14 @@ import polars as pl
 from hypernorm.contract.file_format import FileFormat
 from hypernorm.read.chunks import Chunk, cut_chunks
 from hypernorm.read.columns import Column, block_of
-from hypernorm.read.json_members import is_valid_object, read_members
-from hypernorm.read.json_shape import Shape, common_outlines, shape_of
-from hypernorm.read.json_single import BROKEN, read_singly
-from hypernorm.read.json_tokens import Share
+from hypernorm.read.json.members import is_valid_object, read_members
+from hypernorm.read.json.shape import Shape, common_outlines, shape_of
+from hypernorm.read.json.single import BROKEN, read_singly
+from hypernorm.read.json.tokens import Share
 from hypernorm.read.lines import (
     BLANK,
     CUT_OFF,
-    all_but,
-    blank_positions,
+    filled_lines,
     malformed_records,
     positions_of,
     with_line_feeds,
@@ -44,15 +43,13 @@ class JsonLinesReader:
         for index, chunk in enumerate(chunks):
             if index == 0 and not chunk.lines_passed_over and not chunk.data:
                 raise self._source.error("cut_off", "is empty. Fetch the file again.")
-            yield partial(self._parse, chunk)
+            yield partial(self.parse, chunk)
 
-    def _parse(self, chunk: Chunk) -> Block:
-        data = chunk.data + b"\n" if chunk.lacks_line_end else chunk.data
+    def parse(self, chunk: Chunk) -> Block:
+        data = chunk.ended_data
         if b"\r" in data:
             data = with_line_feeds(data)
-        all_lines = lines = self._source.lines(data)
-        if len(blank := blank_positions(lines, BLANK)):
-            lines = lines.filter(all_but(blank, len(lines)))
+        all_lines, lines = filled_lines(data, self._source)
         shares, faults = self._read(lines, data if len(lines) == len(all_lines) else None)
 
         rows = pl.concat([share.rows for share in shares])

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from hypernorm.read.csv_dialect import QUOTED, Dialect
-from hypernorm.read.csv_faults import SWALLOWED, faults_of, rows_swallowing_records
-from hypernorm.read.csv_header import Header
-from hypernorm.read.csv_records import Records, is_plain
+from hypernorm.read.delimited.dialect import QUOTED, Dialect
+from hypernorm.read.delimited.faults import SWALLOWED, faults_of, rows_swallowing_records
+from hypernorm.read.delimited.header import Header
+from hypernorm.read.delimited.records import Records, is_plain
 from hypernorm.read.lines import all_but, blank_positions, join_lines
 from hypernorm.read.source import starts_like_a_signature
 
@@ -102,10 +102,10 @@ def _repeated_headers(cells: pl.DataFrame, texts: pl.Series, header: Header) -> 
 
 
 def _single_spaced(records: pl.Series) -> pl.Series:
-    records = records.str.strip_chars(" ")
+    records = records.str.strip_chars(" \t")
     if records.str.contains('"', literal=True).any():
-        return records.str.replace_all(f"({QUOTED}|[^ ]+)( ?) *", "${1}${2}")
-    return records.str.replace_all("  +", " ")
+        return records.str.replace_all(f"({QUOTED}|[^ \t]+)[ \t]*", "${1} ").str.strip_suffix(" ")
+    return records.str.replace_all("[ \t]{2,}|\t", " ")
 
 
 def _requoted(records: pl.Series, dialect: Dialect) -> pl.Series:

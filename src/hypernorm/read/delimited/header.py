@@ -11,19 +11,21 @@ import polars as pl
 
 from hypernorm.contract.file_format import FileFormat
 from hypernorm.read.chunks import line_start, whole_lines_end
-from hypernorm.read.csv_dialect import NO_SEPARATOR, QUOTED, Dialect, dialect_of
-from hypernorm.read.names import Names, fold
+from hypernorm.read.delimited.dialect import NO_SEPARATOR, QUOTED, Dialect, dialect_of
+from hypernorm.read.names import fold, header_coverage, unnumbered
 from hypernorm.read.source import Source
 from hypernorm.records import Wanted
 
-_SEPARATORS = ",;\t|"
+SEPARATORS = ",;\t|"
+# These are common in titles and values too, so they need more evidence.
+RARE_SEPARATORS = " ~^:\x01"
 _HEAD_SIZES = (1 << 16, 4 << 20)
-_MOST_TITLE_LINES = 1000
-_MOST_COLUMNS = 20_000
+MOST_TITLE_LINES = 1000
+MOST_COLUMNS = 20_000
 # A pattern that counts cells grows with their number.
 _WIDEST_PATTERN = 600
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n|\n|\r)")
-_EXCEL_HINT = re.compile(rb'"?sep=([^"\r\n])"?[,;\t]*[\r\n]', re.IGNORECASE)
+EXCEL_HINT = re.compile(rb'"?sep=([^"\r\n])"?[,;\t]*[\r\n]', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -66,14 +68,19 @@ class Header:
         return f"^{cell}(?:{mark}{cell}){{{width - 1}}}(?:{unnamed}|{mark}*)$"
 
 
+def first_lines(source: Source, size: int) -> tuple[bytes, bool]:
+    """The whole lines in about `size` bytes, and whether the file has no others."""
+    head, is_all = source.head(size)
+    head = head.removeprefix(BOM_UTF8)
+    if b"\0" in head[:4]:
+        source.decode(head[:2] if head[0] >= 0xFE else b"")
+        raise source.bad_encoding("line 1 has a zero byte", "utf-16-le")
+    return head + b"\n" if is_all else head[: line_start(head, len(head))], is_all
+
+
 def find_header(source: Source, wanted: Wanted, file_format: FileFormat) -> Header:
     for size in _HEAD_SIZES:
-        head, is_all = source.head(size)
-        head = head.removeprefix(BOM_UTF8)
-        if b"\0" in head[:4]:
-            source.decode(head[:2] if head[0] >= 0xFE else b"")
-            raise source.bad_encoding("line 1 has a zero byte", "utf-16-le")
-        lines = head + b"\n" if is_all else head[: line_start(head, len(head))]
+        lines, is_all = first_lines(source, size)
         search = _Search(source, wanted, file_format, lines)
         header = search.declared() if file_format.columns else search.best()
         body = header and search.skip_after(header)
@@ -112,28 +119,30 @@ class _Search:
         self._wanted = wanted
         self._format = file_format
         self._lines = lines
-        hint = _EXCEL_HINT.match(lines)
+        hint = EXCEL_HINT.match(lines)
         self._start = len(lines[:200].splitlines(keepends=True)[0]) if hint else 0
         self._separator = file_format.delimiter or (source.decode(hint[1]) if hint else None)
 
     def declared(self) -> Header:
         """With no header to go by, the separator is the one that gives the declared width."""
         columns = self._format.columns or ()
-        sample = [line.decode(errors="replace") for _, line in islice(self._filled(0), 50)]
+        skipped = self._format.skip_after_header
+        lines = islice(self._filled(0), skipped + 50)
+        sample = [line.decode(errors="replace") for _, line in lines][-50:]
 
         def fitting(separator: str) -> int:
             splits = (Header(d := dialect_of(separator), tuple(d.cells(text))) for text in sample)
             return sum(len(split.names) <= len(columns) <= len(split.cells) for split in splits)
 
-        options = _SEPARATORS + " " if len(columns) > 1 else NO_SEPARATOR
+        options = SEPARATORS + RARE_SEPARATORS if len(columns) > 1 else NO_SEPARATOR
         separator = self._separator or max(options, key=fitting)
         return Header(dialect_of(separator), columns, self._start, int(self._start > 0))
 
     def best(self) -> Header | None:
         """The line with the most wanted names. Of equals, the widest, and then the first."""
-        folded = [fold(name.replace('"', "")) for name in self._wanted.names]
+        folded = [fold(unnumbered(name).replace('"', "") or name) for name in self._wanted.names]
         best, best_rank = None, (-1, 0, 0)
-        filled = islice(self._filled(self._start), _MOST_TITLE_LINES)
+        filled = islice(self._filled(self._start), MOST_TITLE_LINES)
         for number, (start, line) in enumerate(filled):
             text = self._source.decode(line)
             plain = fold(text.replace('"', ""))
@@ -165,7 +174,8 @@ class _Search:
         if len(list(islice(self._filled(header.end), skipped))) < skipped:
             return False
         # Without a wanted name or a record under it, the line may be a title.
-        return self._rank(header)[1] > 0 or self._fits_next_line(header)
+        is_named = bool(self._format.columns) or self._rank(header)[1] > 0
+        return is_named or self._fits_next_line(header)
 
     def has_required(self, header: Header) -> bool:
         return self._rank(header)[0] == len(self._wanted.required)
@@ -177,24 +187,25 @@ class _Search:
                 yield line.start(), line[0]
 
     def _readings(self, start: int, line: str) -> Iterator[Header]:
-        present = [separator for separator in _SEPARATORS if separator in line]
+        present = [separator for separator in SEPARATORS if separator in line]
         if line.count('"') % 2:  # A wrapped cell: the separators may be on a later line.
-            present = list(_SEPARATORS)
-        if any(line.count(separator) > _MOST_COLUMNS for separator in present):
+            present = list(SEPARATORS)
+        if any(line.count(separator) > MOST_COLUMNS for separator in present):
             raise self._source.error(
-                "unreadable", f"has a line of over {_MOST_COLUMNS:,} cells. Check its line breaks."
+                "unreadable", f"has a line of over {MOST_COLUMNS:,} cells. Check its line breaks."
             )
         above = len(self._lines[:start].splitlines())
-        for separator in self._separator or [NO_SEPARATOR, *(present or " ")]:
+        rare = [one for one in RARE_SEPARATORS if one in line and set(present) <= {"\t"}]
+        for separator in self._separator or [NO_SEPARATOR, *present, *rare]:
             dialect = dialect_of(separator)
             record = self._record(dialect, start, line.encode())
             cells = tuple(dialect.cells(self._source.decode(record)))
             header = Header(dialect, cells, start + len(record), above)
-            # Any title has spaces, so they need more evidence than the other separators.
+            # Any title has spaces, so they need two names as their evidence.
             if (
-                separator != " "
+                separator not in rare
                 or self._separator
-                or (self._rank(header)[1] > 1 and self._fits_next_line(header))
+                or (self._rank(header)[1] > (separator == " ") and self._fits_next_line(header))
             ):
                 yield header
 
@@ -202,10 +213,7 @@ class _Search:
         return (dialect.record_at(self._lines, start) or line) if b'"' in line else line
 
     def _rank(self, header: Header) -> tuple[int, int, int]:
-        names = Names(header.names)
-        found = {name for name in self._wanted.names if names.matches(name)}
-        groups = sum(not found.isdisjoint(group) for group in self._wanted.required)
-        return groups, len(found), len(header.names)
+        return *header_coverage(header.names, self._wanted), len(header.names)
 
     def _fits_next_line(self, header: Header) -> bool:
         skipped = self._format.skip_after_header

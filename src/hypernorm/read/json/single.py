@@ -4,7 +4,7 @@ import json
 
 import polars as pl
 
-from hypernorm.read.json_tokens import Share
+from hypernorm.read.json.tokens import Share
 from hypernorm.read.names import Paths, RepeatedNameError
 from hypernorm.read.objects import (
     Bare,
@@ -29,7 +29,7 @@ def read_line(line: str, paths: Paths) -> Picked | str:
     try:
         record = DECODER.decode(line.lstrip("\ufeff"))
         if not isinstance(record, Members):
-            return "not a JSON object. Each line must hold one record in braces."
+            return "not a JSON object. A record must be in braces."
         # Spelling a record finds half characters and extreme depth before they can do harm.
         if "\\u" in line or line.count("[") + line.count("{") > _DEEPEST:
             json_text(record).encode()

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from hypernorm.read.csv_header import Header
+from hypernorm.read.delimited.header import Header
 
 TOO_FEW = "too few cells"
 _STRAY_QUOTE = (

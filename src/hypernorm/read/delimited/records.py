@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from hypernorm.read.csv_dialect import Dialect
-from hypernorm.read.csv_header import Header
+from hypernorm.read.delimited.dialect import Dialect
+from hypernorm.read.delimited.header import Header
 from hypernorm.read.lines import with_line_feeds
 from hypernorm.read.source import Source
 

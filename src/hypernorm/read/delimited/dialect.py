@@ -44,7 +44,7 @@ class Dialect:
     def cells(self, record: str) -> list[str]:
         """The trimmed cells of one record, such as a header."""
         if self.separator == " ":
-            record = record.strip()
+            record = record.strip().replace("\t", " ")
         if '"' not in record:
             cells = record.split(self.separator)
         else:

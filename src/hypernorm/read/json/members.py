@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from hypernorm.read.columns import Column
-from hypernorm.read.json_tokens import (
+from hypernorm.read.json.tokens import (
     ANY_STRING,
     BARE,
     STRING,

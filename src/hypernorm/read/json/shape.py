@@ -13,8 +13,8 @@ from functools import lru_cache
 import polars as pl
 
 from hypernorm.read.columns import Column
-from hypernorm.read.json_single import read_line
-from hypernorm.read.json_tokens import (
+from hypernorm.read.json.single import read_line
+from hypernorm.read.json.tokens import (
     ANY_STRING,
     BARE,
     STRING,

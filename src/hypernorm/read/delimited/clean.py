@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from hypernorm.read.csv_header import Header
+from hypernorm.read.delimited.header import Header
 from hypernorm.read.lines import may_be_blank
 from hypernorm.read.source import starts_like_a_signature
 

@@ -1,0 +1,127 @@
+"""Finds the records of JSON and XML, and the paths of the values inside them."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+
+import polars as pl
+from polars.datatypes import DataTypeClass
+
+from hypernorm.contract.file_format import FileFormat
+from hypernorm.read.delimited.header import first_lines
+from hypernorm.read.json.documents import ROOT, JsonDocumentReader, find_lists
+from hypernorm.read.json.single import DECODER
+from hypernorm.read.objects import Members
+from hypernorm.read.source import Source
+from hypernorm.read.xml.elements import in_own_encoding
+from hypernorm.read.xml.leaves import leaves_of, unnumbered_path
+from hypernorm.read.xml.outline import OUTLINED_CHARACTERS, is_named, outline_of, shortest_name
+from hypernorm.records import Wanted
+
+_HEAD_BYTES = 1 << 20
+_SAMPLE_RECORDS = 1000
+# Later items of a list are no columns of their own.
+_LIST_ITEMS = 3
+
+
+def json_lines_columns(source: Source) -> list[str]:
+    lines = first_lines(source, _HEAD_BYTES)[0].splitlines()[:_SAMPLE_RECORDS]
+    return json_columns(map(source.decode, lines))
+
+
+def json_records(source: Source) -> list[str]:
+    """The paths of the lists that may be the records, the largest first."""
+    lists = find_lists(source, _HEAD_BYTES)
+    sizes = {path: one.count * len(one.sample[0]) for path, one in lists.items() if one.sample}
+    return sorted(sizes, key=sizes.__getitem__, reverse=True) or list(lists)[:1] or [ROOT]
+
+
+def json_first_records(source: Source, file_format: FileFormat) -> list[str]:
+    reader = JsonDocumentReader(source, Wanted((), ()), file_format)
+    return list(islice(reader.records(), _SAMPLE_RECORDS))
+
+
+def json_columns(records: Iterable[str]) -> list[str]:
+    paths: dict[str, None] = {}
+    for text in records:
+        with suppress(ValueError, RecursionError):
+            if isinstance(record := DECODER.decode(text), Members):
+                paths |= dict.fromkeys(_json_leaves(record, ""))
+    # A null or an empty list is no column where other records have values inside it.
+    parents = {path[:at] for path in paths for at, mark in enumerate(path) if mark == "."}
+    return [path for path in paths if path and path not in parents]
+
+
+def _json_leaves(value: object, prefix: str) -> Iterator[str]:
+    if isinstance(value, list) and value:
+        members = value if isinstance(value, Members) else enumerate(value[:_LIST_ITEMS])
+        for key, member in members:
+            yield from _json_leaves(member, f"{prefix}{key}.")
+    else:
+        yield prefix[:-1]
+
+
+def typed_columns(dtype: pl.DataType | DataTypeClass, prefix: str = "") -> Iterator[str]:
+    if isinstance(dtype, pl.Struct):
+        for field in dtype.fields:
+            yield from typed_columns(field.dtype, f"{prefix}{field.name}.")
+    elif isinstance(dtype, pl.List | pl.Array):
+        yield from typed_columns(dtype.inner, f"{prefix}0.")
+    else:
+        yield prefix[:-1]
+
+
+def xml_records(source: Source, declared: str | None) -> tuple[list[str], list[str]]:
+    """The names of the elements that may be the records, the likeliest first, and its columns."""
+    source = in_own_encoding(source)
+    outline = outline_of(source)
+    values = {
+        path: sum(len(one.attrib) + (not len(one) and bool(one.text)) for one in elements)
+        for path, elements in outline.items()
+    }
+    held = {
+        path: sum(count for inner, count in values.items() if f"{inner}/".startswith(f"{path}/"))
+        for path in outline
+        if not declared or is_named(path, declared)
+    }
+    if not held:
+        return [], []
+
+    def rank(path: str) -> tuple[bool, float]:
+        count, parents = len(outline[path]), len(outline.get(path.rpartition("/")[0], [None]))
+        # An inner element wins over the one around it if it holds nearly all of its values.
+        return count > parents and held[path] > count, held[path] * 1.25 ** path.count("/")
+
+    best, *others = sorted(held, key=rank, reverse=True)
+    sample = outline[best][:_SAMPLE_RECORDS]
+    columns = _numbered_alike([key for one in sample for key in leaves_of(one)])
+    # Elements beside the records take a pass over the whole file.
+    is_small = source.head(OUTLINED_CHARACTERS)[1]
+    steps = best.split("/")
+    for level in range(1, len(steps) - 1):
+        parent = outline["/".join(steps[:-level])][0]
+        columns += [
+            "../" * level + key
+            for key in leaves_of(parent)
+            if key[0] == "@" or (is_small and "[" not in key and key.split("/")[0] != steps[-level])
+        ]
+    choices = [best, *(path for path in others if rank(path)[0])]
+    return [shortest_name(path, outline) for path in choices], columns
+
+
+def _numbered_alike(keys: list[str]) -> list[str]:
+    """An element that is repeated in any record is named by its position in all."""
+    paths = [key.split("/") for key in dict.fromkeys(keys)]
+
+    def start(steps: list[str], at: int) -> str:
+        return unnumbered_path("/".join(steps[: at + 1]))
+
+    repeated = {start(steps, at) for steps in paths for at, one in enumerate(steps) if "[" in one}
+    numbered = (
+        "/".join(
+            step + "[1]" if "[" not in step and start(steps, at) in repeated else step
+            for at, step in enumerate(steps)
+        )
+        for steps in paths
+    )
+    return list(dict.fromkeys(numbered))

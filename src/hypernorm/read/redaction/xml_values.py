@@ -1,0 +1,92 @@
+"""Redacts XML.
+
+Like a title line, what stands around the records may be personal. Its elements stay, but keep
+only the values that the connector reads.
+"""
+
+import codecs
+from collections.abc import Iterator
+from functools import lru_cache
+from xml.etree.ElementTree import Element
+
+from hypernorm.read.lines import PLACEHOLDER
+from hypernorm.read.names import Paths, fold
+from hypernorm.read.redaction.job import Job
+from hypernorm.read.xml.leaves import OWN_TEXT, leaves_of, paths_by_level, unnumbered_path
+from hypernorm.read.xml.reader import XmlReader, fault_of, matched_leaves, text_of, unmatched_leaves
+
+
+def redact_xml(job: Job) -> None:
+    eraser = _Eraser(job)
+    eraser.survey()
+    pieces = codecs.iterencode(eraser.text(), eraser.encoding, "xmlcharrefreplace")
+    with job.output() as file:
+        file.writelines(pieces)
+
+
+class _Eraser:
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._reader = XmlReader(job.source, job.wanted, job.file_format)
+        self._reader.keep_frame()
+        self.encoding = self._reader.source.encoding
+        self._wanted = paths_by_level(job.wanted.names)
+        self._redacted = paths_by_level(job.columns)
+        self._found: set[str] = set()
+        # The values around the records that are read, by element and attribute.
+        self._kept: dict[Element, dict[str | None, str | None]] = {}
+
+    def survey(self) -> None:
+        others: dict[str, None] = {}
+        visit = lru_cache(maxsize=256)(self._visit_parent)
+        for kind, element, parents in self._reader.steps():
+            if kind != "record":
+                continue
+            for level in range(1, len(parents) + 1):
+                visit(parents[-level], level)
+            self._erase(element, self._redacted[0])
+            others |= dict.fromkeys(unmatched_leaves(tuple(leaves_of(element)), self._wanted[0]))
+        self._job.check(frozenset(self._found), tuple(others))
+
+    def text(self) -> Iterator[str]:
+        yield f'<?xml version="1.0" encoding="{self.encoding}"?>\n'
+        for kind, element, _ in self._reader.steps():
+            if kind == "end":
+                yield f"</{element.tag}>"
+            elif kind == "start":
+                kept = self._kept.get(element, {})
+                copy = Element(element.tag, {key: one or "" for key, one in kept.items() if key})
+                copy.text = (kept.get(None) or "") + " "
+                yield text_of(copy).removesuffix(f" </{element.tag}>")
+            elif fault_of(element, matched_leaves(element, self._wanted[0])):
+                yield f"<{element.tag}>{PLACEHOLDER}</{element.tag}>\n"
+            else:
+                self._erase(element, self._redacted[0])
+                yield text_of(element) + "\n"
+
+    def _visit_parent(self, parent: Element, level: int) -> None:
+        self._erase(parent, self._redacted.get(level, ()))
+        if level in self._wanted:
+            for leaves in matched_leaves(parent, self._wanted[level]).values():
+                for value, element, attribute in leaves:
+                    self._kept.setdefault(element, {})[attribute] = value
+
+    def _erase(self, element: Element, paths: Paths) -> None:
+        """Every element or attribute of the name goes, whatever its position."""
+        for name, path in paths:
+            step, _, rest = fold(unnumbered_path(path)).partition("/")
+            attributes = [key for key in element.attrib if fold(f"@{key}") == step]
+            children = [child for child in element if fold(child.tag) == step]
+            if step == OWN_TEXT or attributes or (children and not rest):
+                self._found.add(name)
+            for key in attributes:
+                del element.attrib[key]
+            if step == OWN_TEXT:
+                element.text = None
+                for child in element:
+                    child.tail = None
+            for child in children:
+                if rest:
+                    self._erase(child, ((name, rest),))
+                else:
+                    element.remove(child)

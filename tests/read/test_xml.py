@@ -1,0 +1,66 @@
+import pytest
+
+from hypernorm.errors import DeliveryError
+
+RATES = """<g:All xmlns:g="urn:g" xmlns="urn:d"><Cube>
+<Cube day="1"><Cube cur="USD"><Rate g:per="1">1.10</Rate></Cube><Note>late</Note></Cube>
+<Cube day="2"><Cube cur="&#165;"><!-- c --><Rate><![CDATA[<2]]></Rate><X/></Cube></Cube>
+</Cube></g:All>"""
+
+
+@pytest.mark.parametrize("records", [None, "Cube", "Cube/Cube/Cube"])
+def test_children_attributes_and_parents(read, monkeypatch, records):
+    monkeypatch.setattr("hypernorm.read.xml.reader.BLOCK_RECORDS", 1)
+    names = ["@cur", "rate", "Rate/@per", "../@day", "../Note"]
+    delivery = read(RATES, names, "x.xml", records=records)
+    assert delivery.rows == [("USD", "1.10", "1", "1", "late"), ("¥", "<2", None, "2", None)]
+    assert delivery.unmatched == {"X"}
+    assert delivery.raw[0] == '<Cube cur="USD"><Rate per="1">1.10</Rate></Cube>'
+
+
+@pytest.mark.parametrize("encoding", ["windows-1251", "Shift_JIS", "utf-16", "utf-8"])
+def test_its_own_encoding(read, redact, encoding):
+    text = f'<?xml version="1.0" encoding="{encoding}"?><l><r a="Я">&#8364;<p/></r></l>'
+    assert read(text.encode(encoding), ["@a", "."], "x.xml").rows == [("Я", "€")]
+    redact(text.encode(encoding), ["p"], ["@a", "."], "x.xml")
+
+
+def test_a_repeated_child_needs_its_position(read):
+    content = "<l><r><a>1</a></r><r><a>2</a><a>3</a></r></l>"
+    assert list(read(content, ["a"], "x.xml").malformed) == [1]
+    assert read(content, ["a[1]", "a[2]"], "x.xml").rows == [("1", None), ("2", "3")]
+
+
+@pytest.mark.parametrize("records", [None, "r"])
+def test_no_records(read, records):
+    delivery = read('<l day="1"/>', name="x.xml", records=records)
+    assert (delivery.rows, delivery.malformed) == ([], {})
+
+
+@pytest.mark.parametrize(
+    ("content", "records", "code", "says"),
+    [
+        ('<!DOCTYPE l [<!ENTITY e "x">]><l><a>&e;</a></l>', None, "unreadable", "entity"),
+        ('<!DOCTYPE l SYSTEM "l.dtd"><l><a>&e;</a></l>', None, "unreadable", "entity"),
+        ("<l><r><a>1</a></r>", "r", "cut_off", "ends early"),
+        ("<l>\n<r><a>1</b></r></l>", "r", "unreadable", "line 2"),
+        ("<l>" * 200 + "</l>" * 200, "r", "unreadable", "nested"),
+        ("<l><r><a>1</a></r></l>", "row", "missing_column", "{records: r}"),
+        ("<l><r><a>1</a></r><s><a>1</a></s></l>", None, "unreadable", '"r", "s"'),
+        ("<r><a>1</a><r><a>2</a></r></r>", "r", "unreadable", "Say which"),
+        ('<?xml version="1.0" encoding="x"?><l/>', None, "bad_encoding", '"x"'),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_refusals(read, content, records, code, says):
+    with pytest.raises(DeliveryError, match=says) as caught:
+        read(content, ["a"], "x.xml", records=records)
+    assert caught.value.code == code
+
+
+def test_redaction(redact):
+    content = """<l day="1" for="SECRET"><!-- SECRET --><h>SECRET</h>
+    <r p="SECRET"><a>1&#13;</a><u><m>SECRET</m><m>SECRET</m><i>2</i></u></r>
+    <r><a>SECRET</a><a/></r><n>late</n></l>"""
+    _, found, others = redact(content, ["@p", "u/m", "../h"], ["a", "../@day", "../n"], "x.xml")
+    assert (found, others) == ({"@p", "u/m", "../h"}, ("u/i",))
