@@ -5,9 +5,10 @@ import polars as pl
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-PAIR = {"left": pl.UInt32, "right": pl.UInt32}
+from hypernorm.match.pairs import PAIR
+
 _MARKS = {"record": pl.UInt32, "kind": pl.String, "value": pl.String}
-_ENDS = ("low", "high")
+ENDS = ("low", "high")
 
 
 class Clusters:
@@ -37,19 +38,25 @@ class Clusters:
 
     def allowed(self, pairs: pl.DataFrame) -> pl.DataFrame:
         """The pairs that span two clusters which nothing keeps apart."""
-        pairs = self.between(pairs).join(self.between(self._apart), on=_ENDS, how="anti")
-        marks = self._marks.select("kind", "value", cluster=self.of.gather(self._marks["record"]))
+        apart = self.between(self._apart)
+        return self.unmarked(pairs).join(apart, on=ENDS, how="anti", maintain_order="left")
+
+    def unmarked(self, pairs: pl.DataFrame, kinds: str = "") -> pl.DataFrame:
+        """The pairs that span two clusters which no mark, of kinds that start so, keeps apart."""
+        pairs = self.between(pairs)
+        marks = self._marks.filter(pl.col("kind").str.starts_with(kinds))
+        marks = marks.select("kind", "value", cluster=self.of.gather(marks["record"]))
         marks = marks.unique()
         clashes = (
-            pairs.select(_ENDS)
+            pairs.select(ENDS)
             .unique()
             .join(marks, left_on="low", right_on="cluster")
             .join(marks, left_on=["high", "kind"], right_on=["cluster", "kind"])
-            .group_by(*_ENDS, "kind")
+            .group_by(*ENDS, "kind")
             .agg(shared=(pl.col("value") == pl.col("value_right")).any())
             .filter(~pl.col("shared"))
         )
-        return pairs.join(clashes, on=_ENDS, how="anti")
+        return pairs.join(clashes, on=ENDS, how="anti", maintain_order="left")
 
     def join_all(self, links: pl.DataFrame) -> None:
         """Follows every chain of links. Where a chain would break a rule, the best links win."""
@@ -70,10 +77,10 @@ class Clusters:
         while not (links := self.allowed(links)).is_empty():
             size = pl.Series(np.bincount(self.of.gather(parts).to_numpy()))
             alike = self.between(alike)
-            support = alike.group_by(_ENDS).len()
+            support = alike.group_by(ENDS).len()
             possible = size.gather(support["low"]) * size.gather(support["high"])
             close = support.filter(2 * support["len"] > possible)
-            links = links.join(close, on=_ENDS, how="semi")
+            links = links.join(close, on=ENDS, how="semi")
             self.of = self._merged(_best(links))
 
     def _merged(self, links: pl.DataFrame) -> pl.Series:
@@ -99,5 +106,5 @@ def _best(links: pl.DataFrame) -> pl.DataFrame:
     # Ties fall in a fixed but scattered order: in record order, a chain would take a round a link.
     scatter = (pl.col("low").cast(pl.UInt64) * 2654435761 + pl.col("high") * 40503) % 2**32
     ranked = links.sort(-pl.col("score"), scatter, "left", "right")
-    ends = ranked.select(_ENDS).to_numpy(order="c").ravel()
+    ends = ranked.select(ENDS).to_numpy(order="c").ravel()
     return ranked.filter(pl.Series(ends).is_first_distinct().to_numpy().reshape(-1, 2).all(axis=1))

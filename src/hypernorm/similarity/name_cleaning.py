@@ -8,6 +8,13 @@ _LETTERS = {
     **{"ı": "i", "&": " and ", "'": "", "’": "", "`": ""},
 }
 
+# UTF-8 that was once read as Windows-1252: "Ã©" for "é".
+_GARBLED = {
+    letter.encode().decode(encoding, "replace"): letter
+    for letter in map(chr, (*range(0xC0, 0x180), 0x2013, 0x2014, 0x2019))
+    for encoding in ("cp1252", "latin-1")
+}
+
 # In plain text. Forms that are also everyday words or initials ("as", "at", "sc") are left out.
 _LEGAL_FORMS = (
     "inc|incorporated|corp|corporation|co|company|cos|companies|ltd|limited|llc|llp|lllp|lp|plc"
@@ -18,12 +25,24 @@ _LEGAL_FORMS = (
     "|tbk|pcl|ооо|оао|зао|пао"
 )
 _LEADING_FORMS = "the|ooo|oao|zao|pao|jsc|ojsc|pjsc|cjsc|ооо|оао|зао|пао"
+_NUMERALS = {
+    word: str(number)
+    for first, words in (
+        (1, "one two three four five six seven eight nine ten"),
+        (1, "first second third fourth fifth sixth seventh eighth ninth tenth"),
+        (2, "ii iii iv"),
+        (6, "vi vii viii ix"),
+        (11, "xi xii xiii xiv xv xvi xvii xviii xix xx"),
+    )
+    for number, word in enumerate(words.split(), first)
+}
 
 
 def plain_text(text: pl.Expr) -> pl.Expr:
     """Lower-case words with single spaces, and no accents or punctuation. Null if none."""
     return (
-        text.str.replace_all("[™®©]", "")
+        text.str.replace_many(_GARBLED)
+        .str.replace_all("[™®©]", "")
         .str.normalize("NFKD")
         .str.to_lowercase()
         .str.replace_all(r"[\u0300-\u036f]", "")
@@ -51,7 +70,27 @@ def name_key(core: pl.Expr) -> pl.Expr:
     return core.str.replace_all(r"([0-9]) ([0-9])", "$1-$2").str.replace_all(" ", "", literal=True)
 
 
-def serial_marks(core: pl.Expr) -> pl.Expr:
-    """The numbers in a name, as one text, or null: they tell "Plant 1" from "Plant 2"."""
-    numbers = core.str.extract_all(r"[0-9]+").list.eval(pl.element().str.strip_chars_start("0"))
-    return pl.when(numbers.list.len() > 0).then(numbers.list.sort().list.join(" "))
+def initials(core: pl.Expr) -> pl.Expr:
+    """The first letters of a name's words, or null if there are fewer than three."""
+    letters = core.str.replace_all(r" (?:of|and|the|for) ", " ").str.replace_all(
+        r"([^ ])[^ ]* ?", "$1"
+    )
+    return pl.when(letters.str.len_chars() >= 3).then(letters)
+
+
+def sibling_marks(core: pl.Expr) -> dict[str, pl.Expr]:
+    """What tells "Plant 1" from "Plant 2", "A" from "B" and "North" from "South", by kind."""
+
+    def listed(pattern: str, meaning: pl.Expr) -> pl.Expr:
+        found = core.str.extract_all(pattern).list.eval(meaning).list.sort()
+        return pl.when(found.list.len() > 0).then(found.list.join(" "))
+
+    word = pl.element()
+    return {
+        "number": listed(
+            rf"[0-9]+|\b(?:{'|'.join(_NUMERALS)})\b|\bi$|\bv$",
+            word.replace({**_NUMERALS, "i": "1", "v": "5"}).str.strip_chars_start("0"),
+        ),
+        "letter": core.str.extract(r"(?: |[0-9])([a-z])$"),
+        "compass": listed(r"north|south|\b(?:east|west)|(?:east|west)(?:ern)?\b", word.str.head(4)),
+    }
