@@ -31,19 +31,19 @@ class Records:
 def current_records(rows: pl.DataFrame, rules: Rules) -> Records:
     """Every row must have its whole key."""
     vendors = sorted(rows["_connector"].unique())
-    rows = rows.with_columns(_vendor=pl.col("_connector").cast(pl.Enum(vendors)).to_physical())
-    groups = (
-        rows.select(*rules.key, "_vendor", _at=pl.int_range(pl.len(), dtype=pl.UInt32))
-        .sort("_vendor")
-        .group_by(rules.key)
-        .agg("_at")
-        .sort(rules.key)
+    is_new = pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in rules.key)
+    in_order = (
+        rows.lazy()
+        .with_columns(_vendor=pl.col("_connector").cast(pl.Enum(vendors)).to_physical())
+        .sort(*rules.key, "_vendor")
+        .collect()
+        .rechunk()
+        .with_columns(_key=is_new.cum_sum() - 1)
     )
-    order = groups.select("_at").with_row_index("_key").explode("_at").drop_nulls()
-    in_order = rows.rechunk()[order["_at"]].with_columns(order["_key"])
     current = _without_replaced(in_order, rules)
     has_rivals = not current.select(STARTS_VENDOR.all()).item()
-    return Records(groups.drop("_at"), vendors, current, has_rivals)
+    keys = current.select(pl.col(name).filter(STARTS_KEY) for name in rules.key)
+    return Records(keys, vendors, current, has_rivals)
 
 
 def _without_replaced(rows: pl.DataFrame, rules: Rules) -> pl.DataFrame:

@@ -64,14 +64,13 @@ def reconcile(rows: pl.DataFrame, rules: Rules) -> Reconciled:
     has_key = pl.all_horizontal(pl.col(name).is_not_null() for name in rules.key)
     records = current_records(rows.filter(has_key), rules)
     origins = records.current.select(*_ORIGIN).rename(_ORIGIN)
-    numbers = records.keys.with_row_index("_key").select(KEY)
     values, sources, counts = [], [], []
     comparisons: list[Comparison] = []
     conflicts = [pl.Schema({"_key": pl.UInt32(), **_CONFLICT}).to_frame()]
     for rule in rules.fields:
         candidates = candidates_of(records, rule, rules.as_of)
         settled = settle(candidates, rule, records.vendors)
-        chosen = numbers.join(settled.choices, "_key", "left", maintain_order="left")
+        chosen = _by_key(settled.choices, records.keys.height)
         values.append(chosen["value"].alias(rule.name))
         sources.append(_sources(chosen, origins).alias(source_column(rule.name)))
         if not settled.conflicting.is_empty():
@@ -87,6 +86,13 @@ def reconcile(rows: pl.DataFrame, rules: Rules) -> Reconciled:
         tuple(comparisons),
         tuple(_keyless(rows.filter(~has_key))),
     )
+
+
+def _by_key(choices: pl.DataFrame, keys: int) -> pl.DataFrame:
+    """Row n is the choice for key n, or null."""
+    places = pl.repeat(None, keys, dtype=pl.UInt32, eager=True)
+    places.scatter(choices["_key"], pl.int_range(choices.height, dtype=pl.UInt32, eager=True))
+    return choices.select(pl.all().gather(places))
 
 
 def _sources(chosen: pl.DataFrame, origins: pl.DataFrame) -> pl.Series:
