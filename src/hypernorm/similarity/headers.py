@@ -118,13 +118,16 @@ def _link_initials(ones: Words, own: list[float], others: Words, their: list[flo
     """Credit a word such as `ws` that is made of the first letters of `wind speed`."""
     links = []
     for at, word in enumerate(ones):
-        if own[at] > 0.5 or not 2 <= len(word) <= len(others) or word.isdigit():
+        if own[at] > 0.5 or not 2 <= len(word) <= len(others) + 1 or word.isdigit():
             continue
-        start = "".join(other[0] for other in others).find(word)
-        span = slice(start, start + len(word))
+        initials = "".join(other[0] for other in others)
+        # The `of` in `date of birth` is not among the words, but `dob` has its letter.
+        letters = word[::2] if len(word) == 3 and word[1] == "o" and word not in initials else word
+        start = initials.find(letters)
+        span = slice(start, start + len(letters))
         if start >= 0 and max(their[span]) <= 0.5:
             own[at] = SYNONYM if len(word) > 2 else 0.65
-            their[span] = [own[at]] * len(word)
+            their[span] = [own[at]] * len(letters)
             links.append(f"{word} ~ {' '.join(others[span])}")
     return links
 

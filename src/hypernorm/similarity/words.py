@@ -44,7 +44,8 @@ def split_compound(word: str, known: Collection[str]) -> tuple[str, ...]:
     @cache
     def best(rest: str) -> tuple[float, tuple[str, ...]]:
         """The likeliest cut of `rest` into parts, with the product of their likelihoods."""
-        options = [(_familiarity(rest, known) if rest != word else 0.0, (rest,))]
+        uncut = _familiarity(rest, known) if rest != word else 0.0
+        options: list[tuple[float, tuple[str, ...]]] = [(uncut, (rest,))]
         for cut in range(_SHORTEST_PART, len(rest) - 1):
             if head := _familiarity(rest[:cut], known):
                 likelihood, parts = best(rest[cut:])

@@ -1,0 +1,1 @@
+"""Drafts connectors and contracts from samples of vendors' files."""

@@ -1,0 +1,136 @@
+"""A sample of one of a vendor's columns, and what sort of values it holds."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import Literal
+
+from hypernorm.contract.values import FALSE_WORDS, TRUE_WORDS
+from hypernorm.draft.date_reading import DateReading, read_dates
+from hypernorm.draft.number_reading import Written, read_number
+from hypernorm.draft.unit_tokens import currencies_named, units_named
+from hypernorm.similarity.words import same_sense, split_words
+
+Sort = Literal["empty", "boolean", "number", "time", "text"]
+
+NULL_WORDS = frozenset(
+    {"na", "n/a", "n.a.", "#n/a", "nan", "null", "none", "nil", "missing", "\\n", "n/d", "nd"}
+    | {"-", "--", "---", "–", "—", ".", "..", "...", "?", "k.a.", "n.v.", "s/d", "mm"}
+)
+BOOLEAN_WORDS = {
+    **dict.fromkeys((*TRUE_WORDS, "t", "on", "ja", "j", "wahr", "oui", "vrai", "si", "sí"), True),
+    **dict.fromkeys((*FALSE_WORDS, "f", "off", "nein", "nee", "falsch", "non", "faux"), False),
+}
+_TIME_WORDS = ("date", "time", "created", "updated", "expiry", "period", "epoch")
+_USUAL_SHARE = 0.97
+_GLANCE = 60
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """`cells` has a trimmed text for each sampled record, which is empty for no value."""
+
+    name: str
+    cells: Sequence[str]
+    # What the file's unit row says under this name.
+    unit_label: str = ""
+    # Its numbers were not text in the file, so no number style applies to them.
+    is_bare: bool = False
+    # The columns that this one is joined from, and how.
+    parts: tuple[str, ...] = ()
+    template: str | None = None
+    _numbers: dict[str, dict[str, Written]] = field(default_factory=dict, init=False, repr=False)
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        return Counter(filter(None, self.cells))
+
+    @cached_property
+    def present(self) -> dict[str, int]:
+        """The values that are not a usual word for nothing."""
+        return {text: n for text, n in self.counts.items() if text.casefold() not in NULL_WORDS}
+
+    @cached_property
+    def words(self) -> tuple[str, ...]:
+        return split_words(self.name)
+
+    def is_named(self, *meanings: str) -> bool:
+        """Whether a word of the name means one of these."""
+        return any(
+            word == meaning or same_sense(word, meaning)
+            for word in self.words
+            for meaning in meanings
+        )
+
+    def numbers(self, decimal: str) -> dict[str, Written]:
+        """The values that are numbers with this decimal mark."""
+        mark = "." if self.is_bare else decimal
+        if mark not in self._numbers:
+            read = ((text, read_number(text, mark)) for text in self.present)
+            self._numbers[mark] = {text: one for text, one in read if one and _is_label(one.label)}
+        return self._numbers[mark]
+
+    @cached_property
+    def likely_numbers(self) -> dict[str, Written]:
+        """The numbers, with the mark that reads more of them."""
+        # A glance spares columns of names and dates from being read twice in full.
+        glance = Column(self.name, list(self.present)[:: len(self.present) // _GLANCE + 1])
+        points, commas = (len(glance.numbers(mark)) for mark in ".,")
+        if points != commas or not points:
+            return self.numbers("." if points > commas else ",") if points or commas else {}
+        if len(pointed := self.numbers(".")) == len(self.present):
+            return pointed
+        return max(pointed, self.numbers(","), key=len)
+
+    @cached_property
+    def number_share(self) -> float:
+        read = sum(self.counts[text] for text in self.likely_numbers)
+        return read / max(1, sum(self.present.values()))
+
+    @cached_property
+    def dates(self) -> DateReading | None:
+        return read_dates(self.present)
+
+    @cached_property
+    def sort(self) -> Sort:
+        if not self.present:
+            return "empty"
+        folded = {text.casefold() for text in self.present}
+        if folded <= BOOLEAN_WORDS.keys() and not folded <= {"0", "1"}:
+            has_both = len({BOOLEAN_WORDS[text] for text in folded}) == 2
+            if has_both or folded <= {"true", "false", "yes", "no"}:
+                return "boolean"
+        if self._is_time:
+            return "time"
+        strays = self.present.keys() - self.likely_numbers.keys()
+        # A few short words among many numbers are marks, such as T for a trace of rain.
+        is_marked = len(strays) <= 2 < len(self.likely_numbers) and all(map(is_mark, strays))
+        return "number" if self.number_share >= _USUAL_SHARE or is_marked else "text"
+
+    @property
+    def _is_time(self) -> bool:
+        """Digits alone are a date only on more evidence than that they could be one."""
+        is_named = self.is_named(*_TIME_WORDS)
+        could_be = is_named or any(len(text) == 8 for text in self.present)
+        if self.number_share >= 0.5 and not could_be:
+            return False
+        if not self.dates or self.dates.share < _USUAL_SHARE:
+            return False
+        formats = {text for option in self.dates.options.values() for text in option}
+        if self.number_share < 0.5 or (formats == {"%Y%m%d"} and len(self.present) >= 20):
+            return True
+        return is_named and ("excel" not in formats or self.is_named("date"))
+
+
+def is_mark(text: str) -> bool:
+    return len(text) <= 12 and not re.search(r"\d", text)
+
+
+@lru_cache(maxsize=4096)
+def _is_label(label: str) -> bool:
+    """One letter beside a number is more often a flag or part of a code than a unit."""
+    if len(label) == 1 and label.isascii() and label.isupper():
+        return False
+    return not label or bool(currencies_named(label) or units_named(label))

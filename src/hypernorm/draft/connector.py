@@ -1,0 +1,247 @@
+"""Drafts one connector, or the change that an existing one needs."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from hypernorm.contract.connector import Connector
+from hypernorm.contract.field import NUMBERS
+from hypernorm.contract.rules import Rules, template_parts
+from hypernorm.draft.column import Column
+from hypernorm.draft.feed import Drafting, Feed, Filling, Sample, as_one
+from hypernorm.draft.joining import joined_times
+from hypernorm.draft.pairing import Pairing, pair_up
+from hypernorm.draft.proposal import Part, Proposal
+from hypernorm.draft.propose_nulls import propose_nulls
+from hypernorm.draft.propose_numbers import propose_numbers
+from hypernorm.draft.propose_times import propose_times
+from hypernorm.draft.propose_units import propose_units
+from hypernorm.draft.propose_value_maps import propose_value_maps
+from hypernorm.draft.target import Target
+from hypernorm.draft.yaml_text import Commented, plain_data, shown
+from hypernorm.read.names import Names
+
+_WEAK = 0.42
+_MOST_LISTED = 40
+_CREDIT_AND_DEBIT = (
+    {"credit", "credits", "deposit", "deposits", "haben", "gutschrift"},
+    {"debit", "debits", "withdrawal", "withdrawals", "soll", "lastschrift"},
+)
+
+
+def latest_rules(connector: Connector | None) -> Rules:
+    rules = connector or Rules()
+    for change in connector.changes if connector else ():
+        rules = change.applied_to(rules)
+    return rules
+
+
+def draft_connector(
+    proposal: Proposal, feed: Feed, targets: Sequence[Target], existing: Connector | None
+) -> None:
+    known = latest_rules(existing)
+    pairings = []
+    for sample in feed.samples:
+        found = _pair_sample(sample, targets, known)
+        pairings.append(found)
+        # What one file showed helps with the next, and keeps a name from going to two fields.
+        taken = {one.target.name: one.column.name for one in found if not one.column.template}
+        targets = [
+            replace(one, aliases=(*one.aliases, taken[one.name])) if one.name in taken else one
+            for one in targets
+        ]
+    drafting = describe_feed(proposal, feed, pairings, known, is_new=existing is None)
+    _ask_about_gaps(drafting, targets, pairings)
+    if existing:
+        _defer_to_changes(drafting, existing)
+
+
+def _defer_to_changes(drafting: Drafting, connector: Connector) -> None:
+    """What an entry of `changes` says about a field would override a line in the connector."""
+    proposal, overridden = drafting.part.proposal, Commented()
+    for setting in list(proposal.settings):
+        if setting.place[:2] != drafting.part.place or len(setting.place) < 4:
+            continue
+        key, inner = str(setting.place[2]), setting.place[3]
+        for change in connector.changes:
+            if key == "field_mappings":
+                is_overridden = setting.value in change.fed_fields
+            else:
+                is_overridden = isinstance(rule := getattr(change, key), dict) and inner in rule
+            if is_overridden:
+                proposal.settings.remove(setting)
+                overridden.put(setting.place[2:], setting.value)
+                break
+    if overridden:
+        drafting.ask_change("The vendor's spelling has changed again.", [plain_data(overridden)])
+
+
+def describe_feed(
+    proposal: Proposal,
+    feed: Feed,
+    pairings: Sequence[Sequence[Pairing]],
+    known: Rules,
+    *,
+    is_new: bool,
+) -> Drafting:
+    """Proposes all of a connector's rules, given which column of each file fills which field."""
+    part = Part(proposal, ("connectors", feed.name))
+    by_field: dict[str, list[Pairing]] = defaultdict(list)
+    for pairing in (one for found in pairings for one in found):
+        by_field[pairing.target.name].append(pairing)
+    fillings = []
+    for name, found in by_field.items():
+        columns = [one.column for one in found]
+        fillings.append(
+            Filling(found[0].target, columns, as_one(columns), name in known.fed_fields)
+        )
+    drafting = Drafting(part, feed, known, fillings)
+    if is_new:
+        _propose_source(part, feed)
+    _propose_format(drafting)
+    _propose_mappings(drafting, [one for found in by_field.values() for one in found])
+    lacking = [name for name, found in by_field.items() if len(found) < len(pairings)]
+    if lacking := [name for name in lacking if name not in known.optional_fields]:
+        optional = [*known.optional_fields, *lacking]
+        part.set(("optional_fields",), optional, "only some of the files have these")
+    propose_times(drafting)
+    decimal = propose_numbers(drafting)
+    sentinels = propose_nulls(drafting, decimal)
+    propose_value_maps(drafting)
+    _note_unread(drafting, propose_units(drafting, decimal, sentinels))
+    return drafting
+
+
+def _pair_sample(sample: Sample, targets: Sequence[Target], known: Rules) -> list[Pairing]:
+    """What the connector reads already stays as it is. Only the rest is matched."""
+    names = Names([column.name for column in sample.columns])
+    by_name = {target.name: target for target in targets}
+    kept = {
+        field: Pairing(sample.columns[at], by_name[field])
+        for column, field in known.field_mappings.items()
+        for at in names.matches(column)[:1]
+        if field in by_name
+    }
+    computed = {
+        field: [at for column in template_parts(text)[1::2] for at in names.matches(column)]
+        for field, text in (known.templates | getattr(known, "formulas", {})).items()
+    }
+    read = {one.column for one in kept.values()}
+    read |= {sample.columns[at] for positions in computed.values() for at in positions}
+    free = [column for column in sample.columns if column not in read]
+    filled = {*kept, *computed, *known.constants}
+    joined = [] if known.fed_fields else joined_times(free)
+    return [
+        *kept.values(),
+        *pair_up([*free, *joined], [t for t in targets if t.name not in filled]),
+    ]
+
+
+def _propose_source(part: Part, feed: Feed) -> None:
+    if feed.source:
+        part.set(("source",), feed.source)
+    else:
+        asking = "Where do this vendor's files arrive? No one pattern covers only the ones given."
+        part.ask(asking, ("source",), ["<path or glob>"])
+
+
+def _propose_format(drafting: Drafting) -> None:
+    samples, declared = drafting.feed.samples, drafting.known.format.model_fields_set
+    for key in dict.fromkeys(key for sample in samples for key in (*sample.format, *sample.doubts)):
+        if key in declared:
+            continue
+        doubt = next((sample.doubts[key] for sample in samples if key in sample.doubts), None)
+        found = [sample.format.get(key, (None, "")) for sample in samples]
+        values = list({repr(value): value for value, _ in found if value is not None}.values())
+        if doubt:
+            drafting.part.ask(doubt[0], ("format", key), doubt[1])
+        elif all(value == found[0][0] for value, _ in found):
+            drafting.part.set(("format", key), *found[0])
+        elif key != "delimiter":
+            otherwise = "Give the files that differ a connector of their own."
+            drafting.part.ask(f"The files differ in {key}.", ("format", key), values, otherwise)
+
+
+def _propose_mappings(drafting: Drafting, pairings: Sequence[Pairing]) -> None:
+    part, known = drafting.part, drafting.known
+    written = list(known.field_mappings)
+    for pairing in pairings:
+        column, name = pairing.column, pairing.target.name
+        if column.template:
+            part.set(("templates", name), column.template, pairing.evidence)
+        elif not (known.fed_fields and Names(written).matches(column.name)) and (
+            column.name not in written
+        ):
+            written.append(column.name)
+            part.set(("field_mappings", column.name), name, pairing.evidence)
+            _ask_if_doubtful(part, pairing)
+
+
+def _ask_if_doubtful(part: Part, pairing: Pairing) -> None:
+    column, name = pairing.column.name, pairing.target.name
+    asking, place = f"Does {shown(column)} fill {name}?", ("field_mappings", column)
+    if pairing.rival_field:
+        part.ask(
+            f"{asking} It fits {pairing.rival_field} as well.", place, [name, pairing.rival_field]
+        )
+    elif pairing.rival_column:
+        part.confirm(f"{asking} {shown(pairing.rival_column)} fits as well.", place, name)
+    elif pairing.score < _WEAK:
+        part.confirm(f"{asking} The evidence is weak.", place, name)
+
+
+def _unread(drafting: Drafting) -> Iterator[Column]:
+    columns = [column for filling in drafting.fillings for column in filling.columns]
+    read = {name for column in columns for name in column.parts or (column.name,)}
+    every = {one.name: one for sample in drafting.feed.samples for one in sample.columns}
+    return (column for name, column in every.items() if name not in read)
+
+
+def _note_unread(drafting: Drafting, unit_columns: set[str]) -> None:
+    """For an existing connector, a column that stays unread is no change."""
+    if drafting.known.fed_fields:
+        return
+    unread = [shown(one.name) for one in _unread(drafting) if one.name not in unit_columns]
+    if unread:
+        more = f" and {len(unread) - _MOST_LISTED} more" * (len(unread) > _MOST_LISTED)
+        listing = ", ".join(unread[:_MOST_LISTED])
+        drafting.part.note(("field_mappings",), f"Left unmapped: {listing}{more}")
+
+
+def _ask_about_gaps(
+    drafting: Drafting, targets: Sequence[Target], pairings: Sequence[Sequence[Pairing]]
+) -> None:
+    part, known = drafting.part, drafting.known
+    filled = {one.target.name for found in pairings for one in found}
+    lost = [name for name in known.field_mappings.values() if name not in filled]
+    if lost := [name for name in dict.fromkeys(lost) if name not in known.optional_fields]:
+        asking = f"No column fills {' or '.join(lost)} any more. Has the vendor dropped it?"
+        otherwise = "If it has a new name, add that under field_mappings."
+        part.ask(asking, ("optional_fields",), [[*known.optional_fields, *lost]], otherwise)
+    gaps = [one for one in targets if one.name not in filled | known.fed_fields]
+    for target in gaps:
+        if not _ask_for_formula(drafting, target) and target.field.required:
+            asking = f"Which column fills {target.name}, which is required?"
+            otherwise = f"If it is always the same, write `{target.name}: <value>` under constants."
+            part.ask(asking, ("field_mappings", "<column>"), [target.name], otherwise)
+    if not filled and not known.fed_fields and not any(one.field.required for one in gaps):
+        asking = "No column is like any field. Which belong together?"
+        part.ask(asking, ("field_mappings", "<column>"), ["<field>"])
+
+
+def _ask_for_formula(drafting: Drafting, target: Target) -> bool:
+    """Banks split an amount in two columns, and differ in whether a debit has a sign."""
+    numbers = [one for one in _unread(drafting) if one.sort in ("number", "empty")]
+    sides = [[one for one in numbers if words & {*one.words}] for words in _CREDIT_AND_DEBIT]
+    is_amount = target.field.type in NUMBERS and Column(target.name, ()).is_named("amount")
+    if not is_amount or [len(side) for side in sides] != [1, 1]:
+        return False
+    (credit,), (debit,) = sides
+    is_signed = any(number.value < 0 for number in debit.likely_numbers.values())
+    formula = f"{{{credit.name}}} {'+' if is_signed else '-'} {{{debit.name}}}"
+    asking = f"Is {target.name} the net of {shown(credit.name)} and {shown(debit.name)}?"
+    option = {("formulas", target.name): formula}
+    if target.measure:
+        option["unit_declarations", target.name] = "<ISO 4217 code>"
+    drafting.part.ask_among(asking, [option])
+    return True

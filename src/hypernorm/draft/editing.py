@@ -1,0 +1,171 @@
+"""Adds a proposal to a contract's text, and leaves every other line as it was written."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+
+from hypernorm.draft.yaml_text import Commented, Unquoted, block_lines, flow
+
+
+class SharedError(Exception):
+    """The edit would reach other parts of the contract, through an anchor."""
+
+
+@dataclass(frozen=True)
+class _Edit:
+    start: int
+    end: int
+    lines: list[str]
+
+
+def edited(text: str, additions: Commented) -> str:
+    """`text` with `additions` merged in. Questions are appended, and other values replaced."""
+    newline = "\r\n" if "\r\n" in text else "\n"
+    text = text.replace("\r\n", "\n")
+    text += "" if text.endswith("\n") or not text else "\n"
+    root = _compose(text)
+    if not isinstance(root, MappingNode):
+        return (text + "".join(f"{line}\n" for line in block_lines(additions))).replace(
+            "\n", newline
+        )
+    expected = _merged(_data(root), additions)
+    if root.flow_style:
+        edits = [_rewritten(text, root, root, expected, 0)]
+    else:
+        edits = list(_edits(text, root, additions))
+    # An inner mapping's edit comes before its parent's at the same spot, so it is applied later.
+    edits.sort(key=lambda one: one.start)
+    for edit in reversed(edits):
+        text = text[: edit.start] + "".join(f"{line}\n" for line in edit.lines) + text[edit.end :]
+    if _comparable(_data(_compose(text))) != _comparable(expected):
+        raise SharedError
+    return text.replace("\n", newline)
+
+
+def _compose(text: str) -> Node | None:
+    node: Node | None = YAML(typ="safe", pure=True).compose(text)
+    return node
+
+
+def _edits(text: str, node: MappingNode, additions: Commented) -> Iterator[_Edit]:
+    indent = node.value[0][0].start_mark.column
+    written = {key.value: (key, value) for key, value in node.value}
+    merged, appended = _merged(_data(node), additions), Commented()
+    for name, addition in additions.items():
+        entry = Commented()
+        entry.put((name,), merged[name], additions.comments.get(name, ""))
+        if name not in written:
+            appended.put((name,), merged[name], entry.comments[name])
+            continue
+        key, value = written[name]
+        if isinstance(addition, Commented) and not addition and not addition.notes:
+            continue
+        if isinstance(addition, Commented) and _is_own_block(key, value):
+            yield from _edits(text, value, addition)
+        else:
+            yield _rewritten(text, key, value, entry, indent)
+    appended.notes = [note for note in additions.notes if note not in text]
+    end = _line_end(text, _last_character(text, *node.value[-1]))
+    yield _Edit(end, end, [" " * indent + line for line in block_lines(appended)])
+
+
+def _is_alias(key: Node, value: Node) -> bool:
+    """An alias is composed as its anchor's node, which stands earlier in the text."""
+    return bool(value.start_mark.index < key.start_mark.index)
+
+
+def _is_own_block(key: Node, value: Node) -> bool:
+    return isinstance(value, MappingNode) and not value.flow_style and not _is_alias(key, value)
+
+
+def _rewritten(text: str, key: Node, value: Node, entry: Commented, indent: int) -> _Edit:
+    """Writes one entry anew, below the comments that it had."""
+    if not _is_alias(key, value) and any(node.anchor for node in _inside(key, value)):
+        raise SharedError
+    start = text.rfind("\n", 0, key.start_mark.index) + 1
+    end = _line_end(text, _last_character(text, key, value))
+    outside = list(text[start:end])
+    for node in (key, *_inside(key, value)):
+        if isinstance(node, ScalarNode) and node.start_mark.index >= start:
+            for at in range(node.start_mark.index, node.end_mark.index):
+                outside[at - start] = "\n" if text[at] == "\n" else "_"
+    comments = [text[start:end][slice(*m.span())] for m in re.finditer("#.*", "".join(outside))]
+    return _Edit(start, end, [" " * indent + line for line in (*comments, *block_lines(entry))])
+
+
+def _inside(key: Node, value: Node) -> Iterator[Node]:
+    """The nodes that are written in a value."""
+    if _is_alias(key, value) or _is_empty(value):
+        return
+    yield value
+    if isinstance(value, MappingNode):
+        for inner_key, inner in value.value:
+            yield inner_key
+            yield from _inside(inner_key, inner)
+    elif isinstance(value, SequenceNode):
+        for item in value.value:
+            yield from _inside(value, item)
+
+
+def _is_empty(node: Node) -> bool:
+    return isinstance(node, ScalarNode) and not node.value and not node.style
+
+
+def _last_character(text: str, key: Node, value: Node) -> int:
+    """A block's own end mark lies past the comments that follow it, which belong to the next."""
+    ends = [key.end_mark.index] + [
+        node.end_mark.index
+        for node in _inside(key, value)
+        if isinstance(node, ScalarNode) or node.flow_style
+    ]
+    return len(text[: max(ends)].rstrip()) - 1
+
+
+def _line_end(text: str, index: int) -> int:
+    return text.index("\n", index) + 1
+
+
+def _data(node: Node | None) -> Any:
+    """Every scalar stays text, as it does in the contract's loader."""
+    if isinstance(node, SequenceNode):
+        return [_data(item) for item in node.value]
+    if not isinstance(node, MappingNode):
+        if node is None or _is_empty(node):
+            return None
+        return node.value if node.style else Unquoted(node.value)
+    inherited: dict[str, Any] = {}
+    own = {}
+    for key, value in node.value:
+        if str(key.tag).endswith(":merge"):
+            for parent in value.value if isinstance(value, SequenceNode) else [value]:
+                inherited = _data(parent) | inherited
+        else:
+            own[key.value] = _data(value)
+    return inherited | own
+
+
+def _merged(old: Any, additions: Commented) -> Commented:
+    result = Commented()
+    result.update(old if isinstance(old, Mapping) else {})
+    result.comments, result.notes = additions.comments, additions.notes
+    for key, new in additions.items():
+        before = result.get(key)
+        if isinstance(new, Commented):
+            result[key] = _merged(before, new) if new or not before else before
+        elif key == "questions" and isinstance(new, list):
+            result[key] = list(dict.fromkeys([*(before or ()), *new]))
+        else:
+            result[key] = new
+    return result
+
+
+def _comparable(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _comparable(item) for key, item in value.items()} or None
+    if isinstance(value, list | tuple):
+        return [_comparable(item) for item in value]
+    return value if value is None or isinstance(value, str) else flow(value)

@@ -1,0 +1,142 @@
+"""Which column fills which field: by names and values, and by type, unit and kind."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from hypernorm.contract.field import NUMBERS, TIMES
+from hypernorm.contract.measure import Money
+from hypernorm.draft.column import Column
+from hypernorm.draft.target import Target
+from hypernorm.draft.unit_clues import Clue, clues_in, own_clue
+from hypernorm.similarity.columns import ColumnView, Hint, choose_pairs, score_pairs
+
+_NEVER = Hint(fit=0.0)
+_SURE = 0.9
+_TOO_CLOSE = 0.02
+
+
+@dataclass(frozen=True)
+class Pairing:
+    column: Column
+    target: Target
+    score: float = 1.0
+    evidence: str = ""
+    # An unfilled field that the column fits as well, or an unused column that fits the field.
+    rival_field: str | None = None
+    rival_column: str | None = None
+
+
+def pair_up(
+    columns: Sequence[Column], targets: Sequence[Target], least: float = 0.0
+) -> list[Pairing]:
+    """One to one, in the columns' order, leaving out what scores under `least`."""
+    judge = _Judge(columns, targets)
+    scored = score_pairs([_column_view(one) for one in columns], list(map(_view, targets)), judge)
+    candidates = {pair: match for pair, match in scored.items() if match.score >= least}
+    chosen = choose_pairs(candidates)
+    used, filled = {row for row, _ in chosen}, {to for _, to in chosen}
+    pairings = []
+    for row, to in chosen:
+        match = candidates[row, to]
+        rivals = [] if match.score >= _SURE else candidates.items()
+        close = [pair for pair, other in rivals if other.score > match.score - _TOO_CLOSE]
+        fields = (targets[t].name for r, t in close if r == row and t not in filled)
+        others = (columns[r] for r, t in close if t == to and r not in used)
+        names = (other.name for other in others if not other.template)
+        found = (match.score, match.evidence, next(fields, None), next(names, None))
+        pairings.append(Pairing(columns[row], targets[to], *found))
+    return pairings
+
+
+def bare_name(column: Column, clue: Clue | None) -> str:
+    """A column's name without its unit."""
+    return clue.mention.rest or column.name if clue else column.name
+
+
+def _column_view(column: Column) -> ColumnView:
+    aliases = {bare_name(column, own_clue(column))} - {column.name}
+    return ColumnView(column.name, _spread(column), aliases=tuple(aliases))
+
+
+def _spread(column: Column) -> Sequence[str]:
+    values = [cell for cell in column.cells if cell in column.present]
+    return values[:: len(values) // 1000 + 1]
+
+
+def _view(target: Target) -> ColumnView:
+    """Units are left out of the names, or temp_c would be like rise_c."""
+    names = [target.name, *target.aliases]
+    if measure := target.measure:
+        named = (Column(name, ()) for name in names)
+        names = [bare_name(one, next(iter(clues_in(one, measure)), None)) for one in named]
+    # Any two columns of flags are alike, and the same time can be spelled in many ways.
+    is_telling = target.field.type not in ("boolean", *TIMES)
+    values = (target.values or target.field.allowed or ()) if is_telling else ()
+    aliases = tuple(dict.fromkeys(name for name in names[1:] if name != names[0]))
+    return ColumnView(names[0], values, target.field.description, aliases)
+
+
+class _Judge:
+    """What types, units and kinds say of a pair."""
+
+    def __init__(self, columns: Sequence[Column], targets: Sequence[Target]) -> None:
+        self._columns, self._targets = columns, targets
+        self._own_clues = [own_clue(column) for column in columns]
+        self._joined = {name for column in columns for name in column.parts}
+        times = [c for c in columns if c.sort == "time" and c.name not in self._joined]
+        times = [column for column in columns if column.template] or times
+        self._is_only_time = len(times) == 1 == sum(t.field.type in TIMES for t in targets)
+
+    def __call__(self, row: int, to: int) -> Hint:
+        column, target = self._columns[row], self._targets[to]
+        kind = target.field.type
+        if kind in TIMES:
+            hint = self._as_time(column, kind)
+        elif column.template:
+            return _NEVER
+        elif kind in NUMBERS:
+            hint = _as_number(column, self._own_clues[row], target)
+        else:
+            hint = _as_boolean(column) if kind == "boolean" else Hint()
+        if hint.fit and column.name in (target.name, *target.aliases) and not column.template:
+            # The very name outweighs values that do not fit, which a question then brings up.
+            return Hint(0.9, max(hint.fit, 0.6), hint.evidence)
+        return hint
+
+    def _as_time(self, column: Column, kind: str) -> Hint:
+        is_part = column.name in self._joined and not column.template
+        if is_part and (kind == "timestamp" or column.sort != "time"):
+            return _NEVER
+        if kind == "date" and len(column.parts) == 2:
+            return _NEVER
+        if column.sort == "empty":
+            return Hint()
+        if column.sort != "time":
+            return Hint(fit=0.9 if column.dates else 0.3)
+        if self._is_only_time:
+            return Hint(0.5, evidence="the only dates, for the only field of dates")
+        return Hint(0.2, evidence="the values are dates")
+
+
+def _as_boolean(column: Column) -> Hint:
+    if column.sort == "boolean":
+        return Hint(0.2, evidence="the values are yes or no")
+    return Hint(fit=1.0 if len(column.present) <= 3 else 0.2)
+
+
+def _as_number(column: Column, own: Clue | None, target: Target) -> Hint:
+    if column.present and column.number_share < 0.5:
+        return Hint(fit=0.2)
+    fit = 0.5 if column.sort == "time" else 1.0
+    if target.field.type == "integer" and target.measure is None:
+        fit *= 0.7 if any(one.value % 1 for one in column.likely_numbers.values()) else 1.0
+    if target.field.kind in ("absolute", "delta"):
+        fit *= 1.0 if column.is_named("difference") == (target.field.kind == "delta") else 0.75
+    if target.measure is None:
+        return Hint(fit=fit)
+    if clue := next(iter(clues_in(column, target.measure)), None):
+        # Between price_usd and price_eur, the field's own unit decides.
+        support = 0.29 if clue.choices == (target.measure.name,) else 0.24
+        what = "money" if isinstance(target.measure, Money) else target.measure.unit.dimension
+        return Hint(support, fit, f"both are {what}")
+    return Hint(fit=fit * 0.2 if own else fit)

@@ -1,0 +1,141 @@
+"""Proposes the words and the numbers that a vendor writes for no value."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from hypernorm.contract.field import NUMBERS
+from hypernorm.contract.rules import EVERY_FIELD
+from hypernorm.contract.values import as_number
+from hypernorm.draft.column import NULL_WORDS, Column, is_mark
+from hypernorm.draft.feed import Drafting, Filling
+from hypernorm.draft.unit_clues import MONEY_WORDS
+from hypernorm.draft.yaml_text import shown
+from hypernorm.phrases import counted
+
+_NINES = re.compile(r"-9{2,}(\.9+)?|9{3,}(\.9+)?|99\.9+|-32768|32767")
+_MOST_MARKS = 3
+
+
+def propose_nulls(drafting: Drafting, decimal: str) -> dict[str, set[float]]:
+    """Gives each field's suspected sentinels, which say nothing about its unit."""
+    outliers = {
+        one.name: dict(_outliers(one.values, decimal)) for one in drafting.of_type(*NUMBERS)
+    }
+    columns_with = Counter(text for found in outliers.values() for text in found)
+    typed = [one for one in drafting.fillings if one.target.field.type != "string"]
+    proven = {text for one in typed for text in one.values.counts if text not in one.values.present}
+    doubts: dict[tuple[str, ...], list[tuple[Filling, list[str]]]] = defaultdict(list)
+    for filling in drafting.fillings:
+        sure, doubtful = _words(filling, proven), _marks(filling)
+        # 999.99 is a likely price, and -99 a likely refund.
+        is_money = filling.target.field.type == "decimal" or filling.values.is_named(*MONEY_WORDS)
+        for text, count in outliers.get(filling.name, {}).items():
+            is_nines, is_negative = _NINES.fullmatch(text), text.startswith("-")
+            is_shared = columns_with[text] > 1
+            if is_nines and not is_money and (is_negative or (is_shared and count > 1)):
+                sure[text] = f"{text} lies far from the other values, {counted(count, 'time')}"
+            elif is_nines or (is_shared and is_negative):
+                doubtful.append(text)
+        tokens = _add(drafting, filling, sure)
+        if asked := _worth_asking(drafting, filling, doubtful):
+            doubts[tuple(asked)].append((filling, [*tokens, *asked]))
+    for texts, fields in doubts.items():
+        _ask(drafting, texts, fields)
+    return {name: set(map(float, found)) for name, found in outliers.items()}
+
+
+def _undeclared(drafting: Drafting, filling: Filling, texts: Iterable[str]) -> list[str]:
+    rules = drafting.known
+    tokens = (
+        one for name in (filling.name, EVERY_FIELD) for one in rules.null_values.get(name, ())
+    )
+    known = {as_number(text) or text for text in (*tokens, *rules.value_maps.get(filling.name, ()))}
+    return [text for text in texts if (as_number(text) or text) not in known]
+
+
+def _add(drafting: Drafting, filling: Filling, sure: dict[str, str]) -> list[str]:
+    """Gives all of the field's own tokens."""
+    new = _undeclared(drafting, filling, sure)
+    tokens = [*drafting.known.null_values.get(filling.name, ()), *new]
+    if new:
+        _make_room(drafting)
+        drafting.part.set(
+            ("null_values", filling.name), tokens, "; ".join(map(sure.__getitem__, new))
+        )
+    return tokens
+
+
+def _make_room(drafting: Drafting) -> None:
+    """Tokens for all fields may be written as a bare list, which has no room for a field's own."""
+    if (declared := drafting.known.null_values).keys() == {EVERY_FIELD}:
+        drafting.part.set(("null_values", EVERY_FIELD), list(declared[EVERY_FIELD]), "as before")
+
+
+def _worth_asking(drafting: Drafting, filling: Filling, doubtful: list[str]) -> list[str]:
+    asked = _undeclared(drafting, filling, doubtful)
+    if not filling.is_known:
+        return asked
+    # Its numbers were reviewed before, and a rare word is what the quarantine is for.
+    often = len(filling.values.cells) / 100
+    return [text for text in asked if is_mark(text) and filling.values.counts[text] > often]
+
+
+def _ask(
+    drafting: Drafting, texts: Sequence[str], fields: Sequence[tuple[Filling, list[str]]]
+) -> None:
+    where = shown(fields[0][0].values.name)
+    where += f" and {counted(len(fields) - 1, 'other column')}" * (len(fields) > 1)
+    asking = f"Does {' or '.join(map(shown, texts))} in {where} stand for no value?"
+    otherwise = "If not, use value_maps, or leave such rows to the quarantine."
+    otherwise = "If not, write nothing." if all(map(as_number, texts)) else otherwise
+    _make_room(drafting)
+    answer = {("null_values", filling.name): tokens for filling, tokens in fields}
+    drafting.part.ask_among(asking, [answer], otherwise)
+
+
+def _words(filling: Filling, proven: set[str]) -> dict[str, str]:
+    """In text, such a word counts only if the file has it among numbers too. NA is Namibia."""
+    field = filling.target.field
+    return {
+        text: f"{shown(text)} stands in place of a value, {counted(count, 'time')}"
+        for text, count in filling.values.counts.items()
+        if text.casefold() in NULL_WORDS and text not in (field.allowed or ())
+        if field.type != "string" or (text in proven and not (len(text) == 2 and text.isalpha()))
+    }
+
+
+def _marks(filling: Filling) -> list[str]:
+    """Other words that recur among numbers or dates."""
+    column = filling.values
+    if filling.target.field.type in ("string", "boolean"):
+        return []
+    is_time = filling.target.field.type not in NUMBERS
+    marks = [
+        text
+        for text, count in column.present.items()
+        if (is_mark(text) and (count > 1 or len(column.cells) < 100 or len(text) == 1))
+        or (is_time and re.fullmatch(r"0[0./ :-]*", text))
+    ]
+    return marks if len(marks) <= _MOST_MARKS else []
+
+
+def _outliers(column: Column, decimal: str) -> Iterator[tuple[str, int]]:
+    """The lowest and the highest value, as plain text, where a wide gap sets them apart."""
+    counts: Counter[float] = Counter()
+    for text, number in column.numbers(decimal).items():
+        counts[number.value] += column.counts[text]
+    values = sorted(counts)
+    for end, rest in ((values[:1], values[1:]), (values[1:][-1:], values[:-1])):
+        for value in end:
+            text = f"{value:.15g}"
+            is_nines = bool(_NINES.fullmatch(text))
+            if not rest:
+                is_apart = is_nines
+            else:
+                gap = min(abs(value - rest[0]), abs(value - rest[-1]))
+                # A negative number among counts is apart, however large the counts get.
+                is_lone_negative = value < 0 <= rest[0] and gap > 50 and counts[value] > 1
+                is_apart = gap > max(rest[-1] - rest[0], abs(value) / 2) or is_lone_negative
+            if is_apart and (is_nines or counts[value] > 1):
+                yield text, counts[value]

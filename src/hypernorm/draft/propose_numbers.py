@@ -1,0 +1,66 @@
+"""Proposes the decimal and thousands marks."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import polars as pl
+
+from hypernorm.contract.field import NUMBERS
+from hypernorm.draft.feed import Drafting, Filling
+from hypernorm.draft.yaml_text import shown
+from hypernorm.errors import DeliveryError
+from hypernorm.normalize import Evidence, Spelling, settle
+
+
+def propose_numbers(drafting: Drafting) -> str:
+    """Gives the decimal mark that the rest of the draft should read the numbers with."""
+    known = drafting.known.numbers
+    styled = [
+        one
+        for one in drafting.of_type(*NUMBERS)
+        if not one.values.is_bare and one.name not in known.fields
+    ]
+    evidence = Evidence()
+    for filling in styled:
+        cells = [cell for cell in filling.values.cells if cell in filling.values.present]
+        evidence.add_numbers(filling.values.name, pl.Series(cells, dtype=pl.String))
+    try:
+        mark = settle(evidence, Spelling(), drafting.feed.samples[0].delimiter).decimal
+    except DeliveryError:
+        if known.decimal_mark is None:
+            asking = f"Is the mark in {evidence.seen['either mark']} a decimal mark?"
+            drafting.part.ask(asking, ("numbers", "decimal"), [",", "."])
+        return known.decimal_mark or ","
+    if mark is None:
+        return known.decimal_mark or "."
+    if known.decimal_mark not in (None, mark):
+        asking = f"{evidence.seen[mark]} does not have the declared decimal mark."
+        drafting.ask_change(asking, [{"numbers": {"decimal": mark}}])
+    elif not any(one.is_known for one in styled) and known.decimal_mark is None:
+        drafting.part.set(("numbers", "decimal"), mark, f"as in {evidence.seen[mark]}")
+        _propose_grouping(drafting, styled, mark)
+        _propose_exceptions(drafting, styled, mark)
+    return mark
+
+
+def _propose_grouping(drafting: Drafting, styled: Sequence[Filling], decimal: str) -> None:
+    grouped = {
+        number.group_mark: text
+        for filling in styled
+        for text, number in filling.values.numbers(decimal).items()
+        if number.group_mark
+    }
+    if len(grouped) == 1:
+        mark, example = grouped.popitem()
+        drafting.part.set(("numbers", "thousands"), mark, f"as in {shown(example)}")
+
+
+def _propose_exceptions(drafting: Drafting, styled: Sequence[Filling], decimal: str) -> None:
+    """A column such as a latitude often keeps its point in a file of commas."""
+    other = "." if decimal == "," else ","
+    for filling in styled:
+        usual, unusual = (Counter(filling.values.numbers(one).keys()) for one in (decimal, other))
+        if usual < unusual and len(unusual - usual) > len(unusual) / 10:
+            place = ("numbers", "fields", filling.name)
+            example = next(iter(unusual - usual))
+            drafting.part.set(place, {"decimal": other}, f"as in {shown(example)}")

@@ -1,0 +1,173 @@
+"""Proposes the unit or currency of each field, and asks wherever the evidence leaves a doubt."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from hypernorm.contract.field import NUMBERS
+from hypernorm.contract.measure import Measure, Money, Quantity, declaration_of
+from hypernorm.draft.column import Column
+from hypernorm.draft.feed import Drafting, Filling
+from hypernorm.draft.unit_clues import Clue, clues_in, labels_of, scale_in
+from hypernorm.draft.unit_columns import unit_columns
+from hypernorm.draft.unit_ranking import UnitRanking
+from hypernorm.draft.unit_tokens import meanings_in
+from hypernorm.draft.yaml_text import shown
+
+_MOST_CHOICES = 5
+
+
+@dataclass(frozen=True)
+class _Finding:
+    """Declarations that could hold. Without a `doubt`, there is one, and it is proposed."""
+
+    options: Sequence[Any]
+    evidence: str = ""
+    doubt: str = ""
+
+
+def propose_units(
+    drafting: Drafting, decimal: str, sentinels: Mapping[str, Collection[float]]
+) -> set[str]:
+    """Gives the names of the columns that units are read from."""
+    used = set()
+    for filling in drafting.of_type(*NUMBERS):
+        if (measure := filling.target.measure) is None:
+            continue
+        numbers = filling.values.numbers(decimal)
+        sample = (numbers[cell].value for cell in filling.values.cells if cell in numbers)
+        real = [value for value in sample if value not in sentinels[filling.name]]
+        ranking = (
+            UnitRanking(real, filling.target, measure) if isinstance(measure, Quantity) else None
+        )
+        finding = _find(drafting, filling, measure, ranking)
+        used |= {one.get("from_field") for one in finding.options if isinstance(one, dict)}
+        _add(drafting, filling, measure, finding)
+        _check_kind(drafting, filling)
+    return {name for name in used if name}
+
+
+def _add(drafting: Drafting, filling: Filling, measure: Measure, finding: _Finding) -> None:
+    own = drafting.known.unit_declarations.get(filling.name)
+    known = declaration_of(filling.target.field, own, drafting.feed.name)
+    place = ("unit_declarations", filling.name)
+    first = finding.options[0]
+    is_own_unit = known.from_field and first == {"from_field": known.from_field}
+    # A field's own fx_rate rule is about the vendors that were there when it was written.
+    is_declared = (known.unit or known.from_field) and (own or filling.is_known or is_own_unit)
+    if not is_declared:
+        if finding.doubt:
+            drafting.part.ask(finding.doubt, place, finding.options)
+        else:
+            drafting.part.set(place, first, finding.evidence)
+    elif known.unit and known.factor == 1 and finding.evidence and not known.from_field:
+        tokens = [one for one in finding.options if isinstance(one, str)]
+        if tokens and not any(measure.agrees(token, known.unit) for token in tokens):
+            asking = f"{filling.name} is declared in {known.unit}, but {finding.evidence}."
+            changes = [{"unit_declarations": {filling.name: token}} for token in tokens]
+            drafting.ask_change(asking, changes)
+
+
+def _find(
+    drafting: Drafting, filling: Filling, measure: Measure, ranking: UnitRanking | None
+) -> _Finding:
+    column = filling.values
+    what = "currency" if isinstance(measure, Money) else "unit"
+    asking = f"In which {what} is {shown(column.name)}?"
+    meanings = {label: meanings_in(label, measure) for label in labels_of(column)}
+    if len(set(meanings.values())) > 1:
+        return _per_record({"from_value": True}, meanings, f"each number has its {what} beside it")
+    clues = [clue for one in filling.columns for clue in clues_in(one, measure)]
+    settled = [clue for clue in clues if clue.is_settled]
+    others = [one for sample in drafting.feed.samples[-1:] for one in sample.columns]
+    holders = [] if settled else unit_columns(column, others, measure)
+    if holders := [one for one in holders if _could_agree(one, clues, measure)]:
+        finding = _from_columns(holders, measure, asking)
+    elif clues:
+        finding = _from_clues(clues, ranking, asking)
+    else:
+        finding = _from_values(measure, ranking, asking)
+    if scale := scale_in(column, clues, isinstance(measure, Money)):
+        return _scaled(finding, *scale, measure, asking)
+    return finding
+
+
+def _could_agree(holder: Column, clues: Sequence[Clue], measure: Measure) -> bool:
+    """A column of many currencies does not say which dollar dollar_price is in."""
+    named = [set(meanings_in(text, measure)) for text in holder.present]
+    return all(meanings.intersection(clue.choices) for meanings in named for clue in clues)
+
+
+def _from_columns(holders: Sequence[Column], measure: Measure, asking: str) -> _Finding:
+    if len(holders) > 1:
+        options = [{"from_field": holder.name} for holder in holders]
+        return _Finding(options, doubt=f"{asking} Several columns could say.")
+    holder = holders[0]
+    meanings = {text: meanings_in(text, measure) for text in holder.present}
+    evidence = f"{shown(holder.name)} holds {', '.join(map(shown, list(meanings)[:3]))}"
+    return _per_record({"from_field": holder.name}, meanings, evidence)
+
+
+def _per_record(
+    declaration: dict[str, Any], meanings: Mapping[str, tuple[str, ...]], evidence: str
+) -> _Finding:
+    ambiguous = {text: choices for text, choices in meanings.items() if len(choices) > 1}
+    if not ambiguous:
+        return _Finding([declaration], evidence)
+    options = [
+        {**declaration, "tokens": {text: choices[at] for text, choices in ambiguous.items()}}
+        for at in range(min(*map(len, ambiguous.values()), _MOST_CHOICES))
+    ]
+    return _Finding(options, doubt=f"What is meant by {' and '.join(map(shown, ambiguous))}?")
+
+
+def _from_clues(clues: Sequence[Clue], ranking: UnitRanking | None, asking: str) -> _Finding:
+    every = list(dict.fromkeys(choice for clue in clues for choice in clue.choices))
+    agreed = [choice for choice in every if all(choice in clue.choices for clue in clues)]
+    evidence = " and ".join(dict.fromkeys(clue.mention.evidence for clue in clues))
+    if len(agreed) != 1 or all(clue.mention.is_doubtful for clue in clues):
+        choices = agreed or every
+        if ranking and len(choices) == 1:
+            choices = list(dict.fromkeys([*choices, *(unit.name for unit in ranking.units)]))
+        doubt = f"{asking} {evidence[0].upper()}{evidence[1:]}, which leaves it open."
+        return _Finding(choices[:_MOST_CHOICES], evidence, doubt)
+    if ranking and ranking.only_fit and ranking.speaks_against(agreed[0]):
+        other = ranking.only_fit.name
+        doubt = f"{asking} Though {evidence}, the numbers are like other vendors' in {other}."
+        return _Finding([agreed[0], other], evidence, doubt)
+    return _Finding(agreed, evidence)
+
+
+def _from_values(measure: Measure, ranking: UnitRanking | None, asking: str) -> _Finding:
+    """Amounts in two currencies can look the same, so only a physical unit shows in values."""
+    if ranking is None:
+        return _Finding([measure.name, "<ISO 4217 code>"], doubt=f"{asking} The file does not say.")
+    if unit := ranking.only_fit:
+        evidence = f"only in {unit.name} are the numbers like those that the field has already"
+        return _Finding([unit.name], evidence)
+    names = [unit.name for unit in ranking.units[:_MOST_CHOICES]]
+    return _Finding(names, doubt=f"{asking} The file does not say.")
+
+
+def _scaled(finding: _Finding, word: str, factor: float, measure: Measure, asking: str) -> _Finding:
+    in_cents = isinstance(measure, Money) and factor == 0.01
+    scaling = {"minor_units": True} if in_cents else {"factor": factor}
+    plain = finding.options[:2]
+    scaled = [(one if isinstance(one, dict) else {"unit": one}) | scaling for one in plain]
+    doubt = f"{asking} Does {shown(word)} in its name scale the numbers?"
+    return _Finding([*scaled, plain[0]], doubt=doubt)
+
+
+def _check_kind(drafting: Drafting, filling: Filling) -> None:
+    """A source inherits its field's kind, so a name that suggests the other needs a look."""
+    target, column = filling.target, filling.values
+    is_temperature = (
+        isinstance(target.measure, Quantity) and target.measure.unit.involves_temperature
+    )
+    if filling.is_known or not is_temperature or column.name in (target.name, *target.aliases):
+        return
+    kind = target.field.kind
+    if kind in ("absolute", "delta") and column.is_named("difference") != (kind == "delta"):
+        holds = "differences" if kind == "delta" else "readings"
+        asking = f"Is {shown(column.name)} a reading or a difference? {target.name} holds {holds}."
+        drafting.part.confirm(asking, ("field_mappings", column.name), target.name)

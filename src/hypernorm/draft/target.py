@@ -1,0 +1,48 @@
+"""A canonical field, with all that is known of it from other vendors."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from hypernorm.contract.field import CanonicalField
+from hypernorm.contract.measure import Measure, measure_of
+from hypernorm.contract.model import Contract
+from hypernorm.contract.plan import catalog_of
+from hypernorm.contract.values import as_number
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    field: CanonicalField
+    measure: Measure | None
+    # The names of the columns that already fill it.
+    aliases: tuple[str, ...] = ()
+    # A sample of its canonical values, as text.
+    values: Sequence[str] = ()
+
+    @cached_property
+    def numbers(self) -> list[float]:
+        return sorted(float(one) for one in map(as_number, self.values) if one is not None)
+
+
+def targets_of(contract: Contract, published: Mapping[str, Sequence[str]]) -> list[Target]:
+    """The fields that a column can fill. Raises a UnitError if a field's unit is unknown."""
+    catalog = catalog_of(contract)
+    mappings = [
+        mapping
+        for connector in contract.connectors.values()
+        for rules in (connector, *connector.changes)
+        for mapping in rules.field_mappings.items()
+    ]
+    return [
+        Target(
+            name,
+            field,
+            measure_of(field, catalog, None),
+            tuple(dict.fromkeys(column for column, to in mappings if to == name != column)),
+            published.get(name, ()),
+        )
+        for name, field in contract.canonical_fields.items()
+        if not getattr(field, "derive", None)
+    ]

@@ -1,0 +1,50 @@
+"""Columns that give each record's own unit or currency."""
+
+from collections.abc import Sequence
+
+from hypernorm.contract.measure import Measure, Money
+from hypernorm.draft.column import Column
+from hypernorm.draft.unit_clues import MONEY_WORDS, Clue, Mention
+from hypernorm.draft.unit_tokens import currencies_named, meanings_in
+from hypernorm.draft.yaml_text import shown
+
+_MOST_TOKENS = 200
+
+
+def holds_currencies(column: Column) -> bool:
+    if not 0 < len(column.present) <= _MOST_TOKENS or column.sort != "text":
+        return False
+    known = sum(count for text, count in column.present.items() if currencies_named(text))
+    return known >= (0.6 if column.is_named("currency") else 0.97) * sum(column.present.values())
+
+
+def currency_clue(column: Column, others: Sequence[Column]) -> Clue | None:
+    """An amount's currency, where a column beside it names the same one in every record."""
+    holders = [other for other in others if holds_currencies(other)]
+    if len(holders) != 1 or len(holders[0].present) > 1 or not column.is_named(*MONEY_WORDS):
+        return None
+    token = next(iter(holders[0].present))
+    evidence = f"{shown(holders[0].name)} holds {shown(token)}"
+    return Clue(Mention(token, evidence, explicit=True, rest=""), currencies_named(token))
+
+
+def unit_columns(column: Column, others: Sequence[Column], measure: Measure) -> list[Column]:
+    """The columns that can be the unit of `column`. Its own name narrows several down to one."""
+    is_money = isinstance(measure, Money)
+    found = [
+        other
+        for other in others
+        if (holds_currencies(other) if is_money else _holds_units(other, measure))
+    ]
+    shared = [len(set(other.words) & set(column.words)) for other in found]
+    return [other for other, count in zip(found, shared, strict=True) if count == max(shared)]
+
+
+def _holds_units(column: Column, measure: Measure) -> bool:
+    if not 0 < len(column.present) <= _MOST_TOKENS // 10 or column.sort == "number":
+        return False
+    known = sum(count for text, count in column.present.items() if meanings_in(text, measure))
+    if column.is_named("unit"):
+        return known >= 0.5 * sum(column.present.values())
+    # A column of grades A and C, or of sexes M and F, is not one of units.
+    return known == sum(column.present.values()) and min(map(len, column.present)) > 1

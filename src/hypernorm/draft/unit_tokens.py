@@ -1,0 +1,68 @@
+"""What a vendor's word for a unit or a currency can mean."""
+
+from functools import cache
+
+from hypernorm.contract.measure import Measure, Money
+from hypernorm.units import Catalog, Unit, UnitError
+from hypernorm.units.currencies import find_currency, signs_of
+from hypernorm.units.readings import readings
+from hypernorm.units.token_list import TokenList
+
+# The currencies that a question offers for a sign that several share.
+USUAL_CURRENCIES = (
+    *("USD", "EUR", "GBP", "JPY", "CNY", "CAD", "AUD", "CHF", "INR", "MXN"),
+    *("SEK", "NOK", "DKK", "NZD", "SGD", "HKD", "KRW", "PKR", "EGP", "BRL"),
+)
+_SIGN_BY_WORD = {"dollar": "$", "euro": "€", "sterling": "GBP", "yen": "JPY", "rupee": "Rs"}
+
+
+@cache
+def _built_in() -> tuple[Catalog, TokenList]:
+    return Catalog(), TokenList()
+
+
+@cache
+def _usual_signs() -> dict[str, tuple[str, ...]]:
+    return {code: signs_of(code) for code in USUAL_CURRENCIES}
+
+
+@cache
+def built_in_unit(token: str) -> Unit:
+    return _built_in()[0].resolve(token)
+
+
+def currencies_named(token: str) -> tuple[str, ...]:
+    """One code if `token` settles the currency, several if it does not, none if it is none."""
+    token = _SIGN_BY_WORD.get(token.casefold().removesuffix("s"), token)
+    if currency := find_currency(token):
+        return (currency.code if currency.scale == 1 else token,)
+    if not (shared := [code for code, signs in _usual_signs().items() if token in signs]):
+        return ()
+    return tuple(shared) if len(shared) > 1 else (*shared, "<ISO 4217 code>")
+
+
+def units_named(
+    token: str, like: Unit | None = None, catalog: Catalog | None = None
+) -> tuple[Unit, ...]:
+    """One unit if `token` settles it, several if it is ambiguous, none if it is not a unit."""
+    found = readings(token, _built_in()[1])
+    if found or catalog:
+        try:
+            return ((catalog or _built_in()[0]).resolve(token, like),)
+        except UnitError:
+            pass
+    fitting = (one.unit for one in found if like is None or one.unit.fits(like))
+    units = tuple(dict.fromkeys(fitting))
+    return units if len(units) > 1 else ()
+
+
+def meanings_in(token: str, measure: Measure) -> tuple[str, ...]:
+    """The names of what `token` can mean in a field of this measure."""
+    if isinstance(measure, Money):
+        return currencies_named(token)
+    return tuple(unit.name for unit in units_named(token, measure.unit, measure.catalog))
+
+
+def is_one_term(token: str) -> bool:
+    """Whether `token` is a listed spelling such as `sq ft`, and not a product such as `kg m`."""
+    return any(len(one.meanings) == 1 for one in readings(token, _built_in()[1]))

@@ -1,0 +1,182 @@
+"""Drafts a whole contract: gathers the vendors' columns into fields, then drafts each connector."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from hypernorm.contract.field import TIMES, CanonicalField
+from hypernorm.contract.measure import Money, Quantity, measure_of
+from hypernorm.contract.rules import Rules
+from hypernorm.draft.column import Column
+from hypernorm.draft.connector import describe_feed
+from hypernorm.draft.feed import Feed, Sample
+from hypernorm.draft.field_design import design_field
+from hypernorm.draft.joining import joined_times
+from hypernorm.draft.pairing import Pairing, bare_name, pair_up
+from hypernorm.draft.proposal import Part, Proposal
+from hypernorm.draft.target import Target
+from hypernorm.draft.unit_clues import Clue, own_clue
+from hypernorm.draft.unit_columns import currency_clue
+from hypernorm.draft.yaml_text import shown
+from hypernorm.similarity.words import spaced
+from hypernorm.units import Catalog, conversion
+
+# With no contract to vouch for a field, a wrong merge costs more than one field too many.
+_LEAST_SCORE = 0.45
+
+
+@dataclass(frozen=True)
+class _Member:
+    sample: Sample
+    column: Column
+    clue: Clue | None
+    evidence: str
+
+
+@dataclass
+class _Group:
+    """The columns of all files that hold one thing."""
+
+    name: str
+    members: list[_Member] = field(default_factory=list)
+
+    def design(self) -> tuple[dict[str, Any], str]:
+        clues = [one.clue for one in self.members if one.clue]
+        return design_field(self.columns, clues)
+
+    @property
+    def columns(self) -> list[Column]:
+        return [one.column for one in self.members]
+
+    def target(self) -> Target:
+        declared = CanonicalField.model_validate(self.design()[0])
+        measure = measure_of(declared, Catalog(), None)
+        values: list[str] = []
+        for member in self.members:
+            column, clue = member.column, member.clue
+            cells = [cell for cell in column.cells if cell in column.present]
+            if isinstance(measure, Quantity):
+                cells = _in_unit(cells, column, clue, measure) if clue else []
+            values += cells[:: len(cells) * len(self.members) // 1000 + 1]
+        aliases = tuple(dict.fromkeys(column.name for column in self.columns))
+        return Target(self.name, declared, measure, aliases, values)
+
+
+def _in_unit(cells: list[str], column: Column, clue: Clue, quantity: Quantity) -> list[str]:
+    if not (clue.is_settled and clue.unit and clue.unit.fits(quantity.unit)):
+        return []
+    kind = "delta" if column.is_named("difference") else "absolute"
+    affine, numbers = conversion(clue.unit, quantity.unit, kind), column.likely_numbers
+    scale, offset = float(affine.scale), float(affine.offset)
+    return [f"{numbers[cell].value * scale + offset:.9g}" for cell in cells if cell in numbers]
+
+
+def draft_contract(proposal: Proposal, feeds: Sequence[Feed]) -> None:
+    groups: list[_Group] = []
+    for sample in (sample for feed in feeds for sample in feed.samples):
+        _gather(sample, groups)
+    targets = [_declare(proposal, group, groups) for group in groups]
+    for feed in feeds:
+        pairings = [
+            [
+                Pairing(member.column, target, evidence=member.evidence)
+                for group, target in zip(groups, targets, strict=True)
+                for member in group.members
+                if member.sample is sample
+            ]
+            for sample in feed.samples
+        ]
+        describe_feed(proposal, feed, pairings, Rules(), is_new=True)
+
+
+def _gather(sample: Sample, groups: list[_Group]) -> None:
+    """Adds each of a file's columns to the group that it fits, or to a new one."""
+    joined = {column.parts[0]: column for column in joined_times(sample.columns)}
+    parts = {name for column in joined.values() for name in column.parts[1:]}
+    columns = [joined.get(one.name, one) for one in sample.columns if one.name not in parts]
+    by_name = {group.name: group for group in groups}
+    found = pair_up(columns, [group.target() for group in groups], _LEAST_SCORE)
+    pairings = {pairing.column: pairing for pairing in found if _can_share(pairing)}
+    measured = [column for column in columns if column.sort in ("number", "empty")]
+    proven = frozenset(clue.mention.token for one in measured if (clue := own_clue(one)))
+    for column in columns:
+        clue = None
+        if column in measured:
+            clue = own_clue(column, proven) or currency_clue(column, columns)
+        if pairing := pairings.get(column):
+            group, evidence = by_name[pairing.target.name], pairing.evidence
+        else:
+            group, evidence = _Group(_free_name(column, clue, groups)), ""
+            groups.append(group)
+        group.members.append(_Member(sample, column, clue, evidence))
+
+
+def _can_share(pairing: Pairing) -> bool:
+    """A column that holds no dates would turn a field of dates into one of text."""
+    is_time = pairing.target.field.type in TIMES
+    return pairing.column.sort in ("time", "empty") or not is_time
+
+
+def _free_name(column: Column, clue: Clue | None, groups: Sequence[_Group]) -> str:
+    """The column's name in snake case, without its unit or its notes unless that is taken."""
+    taken = {group.name for group in groups}
+    short = re.sub(r"\s\([^()]*[/:][^()]*\)", "", bare_name(column, clue))
+    short = re.sub(r"^#(?=\d+$)", "column ", short) + " time" * (len(column.parts) == 2)
+    names = [_snake_case(short), _snake_case(column.name)]
+    names += [f"{names[1]}_{number}" for number in range(2, len(taken) + 3)]
+    return next(name for name in names if name not in taken)
+
+
+def _snake_case(text: str) -> str:
+    words = re.findall(r"[^\W_]+", spaced(unicodedata.normalize("NFKC", text)))
+    return "_".join(words)[:60].rstrip("_") or "column"
+
+
+def _declare(proposal: Proposal, group: _Group, groups: Sequence[_Group]) -> Target:
+    part = Part(proposal, ("canonical_fields", group.name))
+    target, (keys, evidence) = group.target(), group.design()
+    part.set((), keys, evidence)
+    if isinstance(target.measure, Quantity) and target.measure.unit.involves_temperature:
+        _ask_kind(part, group, target.measure)
+    if isinstance(target.measure, Money):
+        _ask_rate_date(part, group, groups)
+    return target
+
+
+def _ask_kind(part: Part, group: _Group, quantity: Quantity) -> None:
+    options: dict[str, dict[tuple[str], str]] = {
+        "absolute": {("kind",): "absolute"},
+        "delta": {("kind",): "delta", ("reference",): "<what was subtracted>"},
+        "gradient": {("kind",): "gradient", ("direction",): "<which way it runs>"},
+        "rate": {("kind",): "rate"},
+    }
+    kinds = [kind for kind in options if kind in quantity.unit.kinds]
+    if any(column.is_named("difference") for column in group.columns):
+        kinds.sort(key=lambda kind: kind != "delta")
+    asking = (
+        f"Is {shown(group.columns[0].name)} a reading or a difference? They convert differently."
+    )
+    if "absolute" not in kinds:
+        asking = f"What kind of quantity is {shown(group.columns[0].name)}?"
+    part.ask_among(asking, [options[kind] for kind in kinds])
+
+
+def _ask_rate_date(part: Part, group: _Group, groups: Sequence[_Group]) -> None:
+    """Only a conversion needs a date, and only several dates need a choice."""
+    files = {id(member.sample) for member in group.members}
+    times = Counter(
+        other.name
+        for other in groups
+        if other.design()[0]["type"] in TIMES
+        for member in other.members
+        if id(member.sample) in files
+    )
+    all_times = sum(other.design()[0]["type"] in TIMES for other in groups)
+    clues = [member.clue for member in group.members]
+    codes = {clue.choices if clue and clue.mention.rest else None for clue in clues}
+    if all_times > 1 and times and (len(codes) > 1 or None in codes):
+        asking = f"Which date decides the exchange rate of {group.name}?"
+        part.ask(asking, ("rate_date",), [name for name, _ in times.most_common(5)])

@@ -1,0 +1,151 @@
+"""`infer`: from vendors' files to a draft of their connectors, or of a whole contract."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from hypernorm.contract.connector_checks import NAME, NAME_RULE
+from hypernorm.contract.document import Document, read_document
+from hypernorm.contract.load import load_contract
+from hypernorm.contract.model import Contract
+from hypernorm.contract.structure import build_contract
+from hypernorm.draft.connector import draft_connector
+from hypernorm.draft.contract_file import write_draft
+from hypernorm.draft.feed import Feed, Sample
+from hypernorm.draft.grouping import by_vendor, files_of, source_of
+from hypernorm.draft.proposal import Proposal, Question
+from hypernorm.draft.sampling import sample_file
+from hypernorm.draft.target import Target, targets_of
+from hypernorm.draft.whole_contract import draft_contract
+from hypernorm.draft.yaml_text import block_lines, plain_data
+from hypernorm.errors import ContractError, UsageError
+from hypernorm.store.durable import as_store_error
+from hypernorm.units import UnitError
+from hypernorm.workflows.workspace import Workspace
+
+PathLike = str | os.PathLike[str]
+_PUBLISHED_ROWS = 1000
+
+
+@dataclass(frozen=True)
+class Inference:
+    """A draft. `data` is `yaml` without its comments, and `written` names the edited files."""
+
+    yaml: str
+    data: dict[str, Any]
+    questions: tuple[Question, ...]
+    written: tuple[str, ...] = ()
+
+
+def infer(
+    files: PathLike | Iterable[PathLike],
+    *,
+    contract: PathLike | None = None,
+    connector: str | None = None,
+    store: PathLike | None = None,
+    write: bool = False,
+) -> Inference:
+    """Drafts a connector for each vendor's files, or `connector` for all of them.
+
+    For a connector that `contract` has already, the draft is only the change. Where there is no
+    contract, or it has no fields, the draft is a whole one. `write` adds it to `contract`.
+    """
+    given = [files] if isinstance(files, str | os.PathLike) else files
+    paths = list(dict.fromkeys(map(Path, given)))
+    path = None if contract is None else Path(contract)
+    _check_call(paths, path, connector, store, write)
+    document = read_document(path) if path and path.exists() and path.stat().st_size else None
+    folder = path.absolute().parent if path else Path.cwd()
+    place = folder / ".hypernorm" if store is None else Path(store).absolute()
+    workspace = Workspace(_unfinished_contract(document, path), folder, place)
+    feeds, proposal = _feeds(paths, connector, workspace), Proposal()
+    if path and workspace.contract.canonical_fields:
+        targets = _targets(workspace, path)
+        for feed in feeds:
+            draft_connector(proposal, feed, targets, workspace.contract.connectors.get(feed.name))
+    else:
+        draft_contract(proposal, feeds)
+    tree = proposal.tree()
+    written = write_draft(path, document, tree) if write and path else []
+    for feed in feeds:
+        if not tree.at(("connectors", feed.name)):
+            tree["connectors"].comments[feed.name] = "needs no change"
+    text = "".join(f"{line}\n" for line in block_lines(tree))
+    return Inference(text, plain_data(tree), tuple(proposal.questions), tuple(map(str, written)))
+
+
+def _check_call(
+    paths: Sequence[Path], contract: Path | None, connector: str | None, store: object, write: bool
+) -> None:
+    if not paths:
+        raise UsageError("infer needs a file. Name at least one of the vendor's.")
+    for path in paths:
+        if not path.is_file():
+            problem = "is not a file" if path.exists() else "no such file"
+            raise UsageError(f"{path}: {problem}. Name one or more of the vendor's files.")
+    if connector is not None and not re.fullmatch(NAME, connector):
+        raise UsageError(f'"{connector}" cannot name a connector: {NAME_RULE}.')
+    if write and contract is None:
+        raise UsageError("There is no contract to write to. Give its path as `contract`.")
+    if "://" in str(store):
+        raise UsageError(f"{store}: infer reads only a store in a local folder. Leave out --store.")
+
+
+def _unfinished_contract(document: Document | None, path: Path | None) -> Contract:
+    """Open questions, and the gaps that they stand for, do not keep `infer` from working."""
+    if document is None or path is None:
+        return Contract()
+    document.data.setdefault("name", re.sub(r"^\W+|[^\w.-]", "_", path.stem))
+    contract, _ = build_contract(document)
+    if document.faults:
+        raise ContractError(document.faults)
+    return contract
+
+
+def _feeds(paths: Sequence[Path], connector: str | None, workspace: Workspace) -> list[Feed]:
+    """With no name given, a file that a connector's `source` covers is that connector's."""
+    connectors, folder, store = workspace.contract.connectors, workspace.folder, workspace.store
+    owners = {
+        file: name
+        for name, one in connectors.items()
+        if connector is None and isinstance(one.source, str)
+        for file in files_of(one.source, folder, store)
+    }
+    named: dict[str, list[Sample]] = {}
+    unnamed = []
+    for path in paths:
+        name = connector or owners.get(path.resolve())
+        sample = sample_file(path, connectors.get(name or ""))
+        (named.setdefault(name, []) if name else unnamed).append(sample)
+    feeds = []
+    for name, samples in (named | by_vendor(unnamed, connectors)).items():
+        own = [sample.path for sample in samples]
+        foreign = [path for path in paths if path not in own]
+        feeds.append(Feed(name, source_of(own, foreign, folder, store), samples))
+    return feeds
+
+
+def _targets(workspace: Workspace, path: Path) -> list[Target]:
+    try:
+        return targets_of(workspace.contract, _published(workspace))
+    except UnitError:
+        load_contract(path)  # raises, with the file and line
+        raise
+
+
+def _published(workspace: Workspace) -> dict[str, list[str]]:
+    """Some of each connector's published values, by field."""
+    if not (workspace.store / "store.json").exists():
+        return {}
+    with as_store_error(workspace.store):
+        dataset = workspace.dataset()
+        table, names = dataset.scan("canonical"), dataset.connectors
+        size = _PUBLISHED_ROWS // max(1, len(names)) + 1
+        heads = [table.filter(pl.col("_connector") == name).head(size) for name in names]
+        rows = pl.concat(heads or [table]).collect()
+    return {column.name: column.drop_nulls().cast(pl.String).to_list() for column in rows}

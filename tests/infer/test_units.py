@@ -1,0 +1,92 @@
+import random
+
+import pytest
+
+CELSIUS = {"type": "float", "unit": "celsius", "kind": "absolute"}
+FIELDS = {
+    "temperature": CELSIUS,
+    "weight": {"type": "float", "unit": "kg"},
+    "volume": {"type": "float", "unit": "L"},
+    "speed": {"type": "float", "unit": "m/s"},
+    "depth": {"type": "float", "unit": "m"},
+    "price": {"type": "decimal", "unit": "usd"},
+}
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("TEMP_F,z\n70,a", {"temperature": "fahrenheit"}),
+        ("AirTemp_C_Avg,z\n20,a", {"temperature": "celsius"}),
+        ("Temp (°C),z\n20,a", {"temperature": "celsius"}),
+        ("speed_km_h,z\n50,a", {"speed": "km/h"}),
+        ("weight,z\n12 lb,a", {"weight": "lb"}),
+        ("weight,uom\n12,lb\n5,kg", {"weight": {"from_field": "uom"}}),
+        ("weight,z\n12 lb,a\n5 kg,b", {"weight": {"from_value": True}}),
+        ("price,z\n€5,a", {"price": "EUR"}),
+        ("price,ccy\n5,EUR\n6,USD", {"price": {"from_field": "ccy"}}),
+    ],
+)
+def test_a_unit_that_the_file_names_is_proposed(draft, content, expected):
+    assert draft(content + "\n", FIELDS)["unit_declarations"] == expected
+    assert not draft.answers
+
+
+@pytest.mark.parametrize(
+    ("content", "offered"),
+    [
+        ("vol_gal,z\n3,a", "volume: gallons_uk"),
+        ("weight (ton),z\n3,a", "weight: short_ton"),
+        ("temp,z\n20,a", "temperature: fahrenheit"),
+        ("depth_in,z\n3,a", "depth: in"),
+        ("weight_kg,z\n3 lb,a", "weight: lb"),
+        ("price,z\n$5,a", "price: CAD"),
+        ("price_all,z\n5,a", "price: USD"),
+        ("price_usd_cents,z\n500,a", "price: {unit: USD, minor_units: true}"),
+        ("volume,uom\n3,GAL\n4,L", "volume: {from_field: uom, tokens: {GAL: gallons_uk}}"),
+    ],
+)
+def test_a_doubt_is_a_question_and_declares_nothing(draft, content, offered):
+    assert not draft(content + "\n", FIELDS)["unit_declarations"]
+    assert offered in draft.answers[0]
+
+
+def test_a_column_of_another_dimension_is_not_mapped(draft):
+    connector = draft("weight_ml,temp_c\n3,20\n", FIELDS)
+    assert connector["field_mappings"] == {"temp_c": "temperature"}
+
+
+def test_a_difference_is_not_quietly_taken_for_a_reading(draft):
+    draft("temp_rise_c,z\n3,a\n", {"temperature": CELSIUS})
+    assert any("a reading or a difference" in one.text for one in draft.result.questions)
+
+
+def readings(header, seed, convert):
+    chance = random.Random(seed)
+    return f"{header},z\n" + "".join(f"{convert(chance.gauss(15, 6)):.1f},a\n" for _ in range(300))
+
+
+@pytest.fixture
+def published(site):
+    known = {"source": "k.csv", "field_mappings": {"t": "temperature"}}
+    known["unit_declarations"] = {"temperature": "celsius"}
+    site.write_contract({"canonical_fields": {"temperature": CELSIUS}, "connectors": {"k": known}})
+    site.put("k.csv", readings("t", 1, float))
+    site.run()
+
+
+@pytest.mark.usefixtures("published")
+def test_published_values_show_the_unit(draft):
+    connector = draft(readings("temp", 2, lambda c: c * 1.8 + 32))
+    assert connector["unit_declarations"] == {"temperature": "fahrenheit"}
+
+
+@pytest.mark.usefixtures("published")
+def test_values_that_fit_no_unit_well_settle_nothing(draft):
+    assert not draft(readings("temp", 2, lambda c: c + 15))["unit_declarations"]
+
+
+@pytest.mark.usefixtures("published")
+def test_a_name_that_the_values_contradict_is_asked(draft):
+    draft(readings("temp_c", 2, lambda c: c + 273.15))
+    assert draft.answers == [["temperature: celsius", "temperature: kelvin"]]
