@@ -2,6 +2,8 @@ import io
 
 import polars as pl
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from hypernorm.errors import DeliveryError
 
@@ -69,3 +71,14 @@ def test_errors_quote_no_value(redact, content):
     with pytest.raises(DeliveryError) as caught:
         redact(content, ["p"])
     assert "SECRET" not in str(caught.value)
+
+
+CELLS = st.sampled_from(
+    ["", " ", "1", "a", "b", "Total", "kg", '""', '"x,\n1,2"', '1"', '"x"y', ";"]
+)
+
+
+@settings(deadline=None, max_examples=100, suppress_health_check=list(HealthCheck), database=None)
+@given(st.lists(st.lists(CELLS, min_size=2, max_size=4), max_size=5), st.permutations("abp"))
+def test_any_table_reads_as_it_did(redact, rows, header):
+    redact("\n".join(map(",".join, [header, *rows])), ["p"])

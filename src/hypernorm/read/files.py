@@ -4,31 +4,25 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
+from pkgutil import resolve_name
 from typing import Literal
 
 from hypernorm.contract.file_format import FileFormat
-from hypernorm.read import parquet
 from hypernorm.read.archives import ZIP, inside_archive
-from hypernorm.read.delimited.reader import open_csv
-from hypernorm.read.fixed_width import FixedWidthReader
-from hypernorm.read.json.documents import JsonDocumentReader
-from hypernorm.read.json.lines import JsonLinesReader
 from hypernorm.read.json.single import read_line
 from hypernorm.read.names import coverage, whole_paths
-from hypernorm.read.sheets.reader import open_workbook
 from hypernorm.read.source import Source
-from hypernorm.read.xml.reader import XmlReader
 from hypernorm.records import Reader, Wanted
 
 Kind = Literal["csv", "fixed", "jsonl", "json", "xml", "workbook", "parquet"]
-READERS: dict[Kind, Callable[[Source, Wanted, FileFormat], Reader]] = {
-    "csv": open_csv,
-    "fixed": FixedWidthReader,
-    "jsonl": JsonLinesReader,
-    "json": JsonDocumentReader,
-    "xml": XmlReader,
-    "workbook": open_workbook,
-    "parquet": parquet.ParquetReader,
+_READERS: dict[Kind, str] = {
+    "csv": "hypernorm.read.delimited.reader:open_csv",
+    "fixed": "hypernorm.read.fixed_width:FixedWidthReader",
+    "jsonl": "hypernorm.read.json.lines:JsonLinesReader",
+    "json": "hypernorm.read.json.documents:JsonDocumentReader",
+    "xml": "hypernorm.read.xml.reader:XmlReader",
+    "workbook": "hypernorm.read.sheets.reader:open_workbook",
+    "parquet": "hypernorm.read.parquet:ParquetReader",
 }
 _BY_SUFFIX: dict[str, Kind] = {
     ".jsonl": "jsonl",
@@ -44,7 +38,7 @@ _BY_SUFFIX: dict[str, Kind] = {
     # Not .xls: many programs give that name to delimited text.
 }
 _BY_START: dict[bytes, Kind] = {
-    parquet.MAGIC + b"\x15": "parquet",
+    b"PAR1\x15": "parquet",
     ZIP: "workbook",
     b"\xd0\xcf\x11\xe0": "workbook",
     b"<?xml": "xml",
@@ -64,7 +58,13 @@ _JSON_HEAD_BYTES = 4 << 20
 def open_file(path: Path, name: str, wanted: Wanted, file_format: FileFormat) -> Reader:
     """Open the file at `path`. Its original `name` gives its type, and appears in messages."""
     source = source_of(path, name, file_format)
-    return READERS[type_of(source, wanted, file_format)](source, wanted, file_format)
+    return reader_for(type_of(source, wanted, file_format))(source, wanted, file_format)
+
+
+def reader_for(kind: Kind) -> Callable[[Source, Wanted, FileFormat], Reader]:
+    """Each is loaded when it is first needed, which keeps a command's start short."""
+    reader: Callable[[Source, Wanted, FileFormat], Reader] = resolve_name(_READERS[kind])
+    return reader
 
 
 def source_of(path: Path, name: str, file_format: FileFormat) -> Source:

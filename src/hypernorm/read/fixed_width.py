@@ -44,17 +44,19 @@ class FixedWidthReader:
         return (partial(self._parse, chunk) for chunk in chunks)
 
     def _parse(self, chunk: Chunk) -> Block:
-        all_lines, lines = filled_lines(chunk.ended_data, self._source)
+        data = chunk.ended_data.replace(b"\0", b" ")  # Some exports pad with zero bytes.
+        all_lines, lines = filled_lines(data, self._source)
         cells = self._cells(lines)
         is_header = self._spells_the_names(cells) | lines.is_in(self._header_lines)
         if is_header.any():
             lines, cells = lines.filter(~is_header), cells.filter(~is_header)
         faults = self._faults(lines, cells)
         ends_short = False
-        if chunk.lacks_line_end and len(lines) > 1 and lines[-1] == all_lines[-1]:
+        if chunk.lacks_line_end and len(lines) and lines[-1] == all_lines[-1]:
             lengths = lines.str.len_chars()
             needed = max(last for _, last in self._positions.values())
-            if ends_short := lengths[-1] < needed and (lengths.head(-1) > lengths[-1]).all():
+            is_shortest = len(lines) > 1 and (lengths.head(-1) > lengths[-1]).all()
+            if ends_short := (is_shortest and lengths[-1] < needed) or faults[-1] is not None:
                 faults[-1] = _SHORT
         rows = Rows(cells, lines.gather, faults, ends_short=ends_short)
         passed_over = chunk.lines_passed_over + len(all_lines) - len(lines)

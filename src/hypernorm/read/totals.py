@@ -14,6 +14,7 @@ _EXPLICIT = (
 _LABEL = rf"(?i)^\s*(?:(?:{_PLAIN})\s*:?|(?:{_EXPLICIT})\b.*)\s*$"
 _LOOSE_LABEL = re.compile(rf"(?i)(?:{_PLAIN})\b|.*\btotals?:?$")
 _NUMBER = r"^\s*[-+−(]?[$€£¥]?\s*[-−]?[.,]?\d[\d\s.,'’]*(?:e[-+]?\d+)?[)%$€£¥-]?\s*$"
+_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d/\d\d/\d{4}")
 _LABEL_COLUMNS = 3
 _LAST_ROWS = 20
 
@@ -21,21 +22,34 @@ _LAST_ROWS = 20
 def totals_among(cells: pl.DataFrame) -> list[int]:
     """The rows that have a total's label, and beside it nothing but numbers."""
     label = cells.to_series(0)
-    for column in cells[:, 1:_LABEL_COLUMNS]:
+    for at in range(1, min(cells.width, _LABEL_COLUMNS)):
         if label.has_nulls():
-            label = label.fill_null(column)
-    # Numbers and dates, the usual first cells, sort before any label that is not padded.
-    text = pl.first()
-    lettered = label.to_frame().select(((text >= "G") | (text < "!")).arg_true()).to_series()
-    if lettered.is_empty():
+            label = label.fill_null(cells.to_series(at))
+    # The pattern costs ten times as much as a comparison, so those come first. Numbers and
+    # dates, the usual first cells, sort before any label that is not padded.
+    may_be_total = (label >= "G") | (label < "!")
+    if not cells.to_series(0).has_nulls() and may_be_total.any():
+        may_be_total &= _may_lack_text(cells)
+    if not may_be_total.any():
         return []
-    labelled = lettered.filter(label.gather(lettered).str.contains(_LABEL))
+    labelled = may_be_total.arg_true().filter(label.filter(may_be_total).str.contains(_LABEL))
     if labelled.is_empty():
         return []
     numbers = pl.sum_horizontal(pl.all().str.contains(_NUMBER))
     filled = pl.sum_horizontal(pl.all().str.strip_chars() != "")
     are_totals = cells[labelled].select((numbers > 0) & (numbers == filled - 1))
     return labelled.filter(are_totals.to_series()).to_list()
+
+
+def _may_lack_text(cells: pl.DataFrame) -> pl.Series | bool:
+    """False where a column of words or dates has one, which a total's row would not."""
+    for at, first in enumerate(cells.row(0)[1:], 1):
+        if first and first >= "A":
+            words = cells.to_series(at)
+            return ((words < "A") | (words > "\x7f")).fill_null(True)
+        if first and _DATE.match(first):
+            return cells.to_series(at).str.len_bytes().ne_missing(len(first.encode()))
+    return True
 
 
 def closing_totals(cells: pl.DataFrame, faults: pl.Series | None, is_whole: bool) -> list[int]:

@@ -49,7 +49,9 @@ def count_unit_rows(rows: Sequence[Row]) -> int:
     fresh = [first[at] for at in columns if all(list(row[at:][:1]) != [first[at]] for row in later)]
     units = [cell for cell in fresh if _is_unit(cell)]
     is_sure = len(set(units)) > 1 or any(not one.isalpha() or len(one) > 1 for one in units)
-    if not (_is_labelled(first) and columns) and not (is_sure and 2 * len(units) >= len(columns)):
+    # Dashes stand for "no unit", or underline the header.
+    is_marked = _is_labelled(first) or (fresh and not "".join(first).strip("-=_"))
+    if not (is_marked and columns) and not (is_sure and 2 * len(units) >= len(columns)):
         return 0
     strict = value_columns(later, 1)
 

@@ -81,6 +81,8 @@ def first_lines(source: Source, size: int) -> tuple[bytes, bool]:
 def find_header(source: Source, wanted: Wanted, file_format: FileFormat) -> Header:
     for size in _HEAD_SIZES:
         lines, is_all = first_lines(source, size)
+        if is_all and not lines.strip():
+            raise source.error("cut_off", "is empty. Fetch the file again.")
         search = _Search(source, wanted, file_format, lines)
         header = search.declared() if file_format.columns else search.best()
         body = header and search.skip_after(header)

@@ -96,7 +96,7 @@ class Cursor:
         if not (found := self.peek()):
             raise self._cut_off()
         if found not in expected:
-            raise self._broken("Expecting " + " or ".join(expected), self._at)
+            raise self._broken("Expecting " + " or ".join(map(repr, expected)), self._at)
         self._at += 1
         return found
 

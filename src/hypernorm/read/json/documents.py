@@ -94,7 +94,8 @@ class JsonDocumentReader:
         if self._columns:
             records = [self._named(record) for record in records]
         # In valid JSON a line break can only be white space, and a zero byte cannot occur.
-        data = "\0".join([*records, ""]).encode().translate(_TO_LINES, b"\r\n")
+        data = "\0".join([*records, ""]).encode(errors="backslashreplace")
+        data = data.translate(bytes.maketrans(b"\0", b"\n"), b"\r\n")
         return self._lines.parse(chunks.Chunk(data, False, False, 0))
 
     def _named(self, record: str) -> str:
@@ -129,9 +130,6 @@ class JsonDocumentReader:
         results = (read_line(self._named(one), whole_paths(self._wanted)) for one in records)
         names = {name for one in results if not isinstance(one, str) for name in one.values}
         return coverage(self._wanted, names)
-
-
-_TO_LINES = bytes.maketrans(b"\0", b"\n")
 
 
 def _records_at(cursor: Cursor, path: str | None) -> Generator[str, None, bool]:

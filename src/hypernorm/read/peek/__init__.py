@@ -10,7 +10,7 @@ from hypernorm.contract.file_format import FileFormat
 from hypernorm.read.columns import frame_of, raised
 from hypernorm.read.delimited.dialect import NO_SEPARATOR
 from hypernorm.read.delimited.header import RARE_SEPARATORS
-from hypernorm.read.files import READERS, Kind, source_of, type_of
+from hypernorm.read.files import Kind, reader_for, source_of, type_of
 from hypernorm.read.json.documents import ROOT
 from hypernorm.read.json.single import DECODER
 from hypernorm.read.names import locate, unique_names
@@ -83,7 +83,7 @@ def peek_file(path: Path, name: str, file_format: FileFormat, rows: int) -> Peek
             sheet, Layout(file_format, *locate(sheet.header, wanted, name))
         )
     else:
-        reader = READERS[kind](source, wanted, file_format)
+        reader = reader_for(kind)(source, wanted, file_format)
     sample, bare = _sample(reader, wanted.names, rows)
     units = {column: unit for column, unit in zip(guess.columns, guess.units, strict=False) if unit}
     return Peek(

@@ -11,7 +11,7 @@ from hypernorm.contract.file_format import FileFormat
 from hypernorm.read.delimited.header import first_lines
 from hypernorm.read.json.documents import ROOT, JsonDocumentReader, find_lists
 from hypernorm.read.json.single import DECODER
-from hypernorm.read.objects import Members
+from hypernorm.read.objects import Members, json_text
 from hypernorm.read.source import Source
 from hypernorm.read.xml.elements import in_own_encoding
 from hypernorm.read.xml.leaves import leaves_of, unnumbered_path
@@ -46,6 +46,7 @@ def json_columns(records: Iterable[str]) -> list[str]:
     for text in records:
         with suppress(ValueError, RecursionError):
             if isinstance(record := DECODER.decode(text), Members):
+                json_text(record).encode()  # Half of a character makes a record malformed.
                 paths |= dict.fromkeys(_json_leaves(record, ""))
     # A null or an empty list is no column where other records have values inside it.
     parents = {path[:at] for path in paths for at, mark in enumerate(path) if mark == "."}

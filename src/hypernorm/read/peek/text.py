@@ -27,6 +27,7 @@ class Text:
     """The first and the last lines of a file."""
 
     def __init__(self, source: Source) -> None:
+        self._source = source
         head, is_all = first_lines(source, _HEAD_BYTES)
         source.decode(head)
         self._hint = EXCEL_HINT.match(head)
@@ -100,6 +101,8 @@ class Text:
 
     def _layout(self, separator: str) -> TableLayout:
         head = list(islice(_rows(self._head, separator), _HEAD_ROWS))
+        if not head:
+            raise self._source.error("unreadable", "starts with no whole row. Check its quotes.")
         return layout_of(head, list(_rows(self._tail, separator)))
 
 
