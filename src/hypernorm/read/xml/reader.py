@@ -110,7 +110,8 @@ class XmlReader:
 
     def _parse(self, records: list[_Record]) -> Block:
         outer = lru_cache(maxsize=64)(matched_leaves)
-        rows: list[dict[str, list[Leaf]]] = []
+        # Text alone is kept, which spares the garbage collector most of its work.
+        rows: list[dict[str, str | None]] = []
         shapes: dict[tuple[str, ...], None] = {}
         faults: list[str | None] = []
         for record in records:
@@ -121,14 +122,11 @@ class XmlReader:
                     row |= outer(record.parents[-level], paths)
             faults.append(fault := fault_of(record.element, row))
             if not fault:
-                rows.append(row)
+                rows.append({name: found[0][0] for name, found in row.items()})
                 shapes[tuple(leaves)] = None
         found = {name for row in rows for name in row}
         columns = {
-            name: pl.Series(
-                [row[name][0][0] if name in row else None for row in rows], dtype=pl.String
-            )
-            for name in found
+            name: pl.Series([row.get(name) for row in rows], dtype=pl.String) for name in found
         }
         sound = [one for one, fault in zip(records, faults, strict=True) if not fault]
         block = block_of(
