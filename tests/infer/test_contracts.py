@@ -123,6 +123,12 @@ class TestAnExistingConnector:
         draft("Day,weight_kg\n03/14/2025,3\n")
         assert 'date_formats: {day: "%m/%d/%Y"}' in draft.answers[0][0]
 
+    def test_a_name_that_a_change_would_override_is_a_change_too(self, draft, site):
+        change = {"from": "2025-01-01", "field_mappings": {"weight": "weight"}}
+        site.contract(self.fields, **self.rules, changes=[change])
+        assert "field_mappings" not in draft("Day,net_weight\n14/03/2025,3\n")
+        assert "field_mappings: {net_weight: weight}" in draft.answers[0][0]
+
     def test_a_dropped_column_is_asked(self, draft):
         draft("Day,z\n14/03/2025,a\n")
         assert draft.answers == [["optional_fields: [weight]"]]

@@ -113,3 +113,8 @@ def test_value_maps(draft):
         "status": {"OPEN": "open"},
     }
     assert draft.answers == [['void: "<open or closed>"']]
+
+
+def test_a_zone_abbreviation_is_asked(draft):
+    draft(lines("at,n", "2025-03-14 10:00 IST,1"), MOMENT)
+    assert draft.answers == [['abbreviations: {IST: "<+hh:mm>"}']]

@@ -110,3 +110,14 @@ def test_the_pairing_is_as_good_as_brute_force(gains):
     orders = itertools.permutations(range(5))
     best = max(sum(gains.get(pair, 0) for pair in enumerate(order)) for order in orders)
     assert sum(gains[pair] for pair in best_pairing(gains)) == best
+
+
+def test_the_only_columns_of_a_well_known_form_are_matched():
+    source = ColumnView("contact", ["ann@example.org", "bo@example.org"])
+    targets = [ColumnView("login", ["x1@firm.test"]), ColumnView("town", CITIES)]
+    assert pairs([source], targets) == {"contact": "login"}
+
+
+def test_small_numbers_are_not_alike_for_being_shared():
+    days = [str(day) for day in range(1, 32)] * 5
+    assert pairs([ColumnView("day", days)], [ColumnView("frost", days[:25] + ["40"] * 9)]) == {}

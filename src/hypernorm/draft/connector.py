@@ -21,7 +21,6 @@ from hypernorm.draft.target import Target
 from hypernorm.draft.yaml_text import Commented, plain_data, shown
 from hypernorm.read.names import Names
 
-_WEAK = 0.42
 _MOST_LISTED = 40
 _CREDIT_AND_DEBIT = (
     {"credit", "credits", "deposit", "deposits", "haben", "gutschrift"},
@@ -186,7 +185,7 @@ def _ask_if_doubtful(part: Part, pairing: Pairing) -> None:
         )
     elif pairing.rival_column:
         part.confirm(f"{asking} {shown(pairing.rival_column)} fits as well.", place, name)
-    elif pairing.score < _WEAK:
+    elif pairing.is_weak:
         part.confirm(f"{asking} The evidence is weak.", place, name)
 
 

@@ -13,21 +13,22 @@ from hypernorm.similarity.columns import ColumnView, Hint, choose_pairs, score_p
 _NEVER = Hint(fit=0.0)
 _SURE = 0.9
 _TOO_CLOSE = 0.02
+_NARROWLY = 0.12
 
 
 @dataclass(frozen=True)
 class Pairing:
     column: Column
     target: Target
-    score: float = 1.0
     evidence: str = ""
+    is_weak: bool = False
     # An unfilled field that the column fits as well, or an unused column that fits the field.
     rival_field: str | None = None
     rival_column: str | None = None
 
 
 def pair_up(
-    columns: Sequence[Column], targets: Sequence[Target], least: float = 0.0
+    columns: Sequence[Column], targets: Sequence[Target], least: float = 0.3
 ) -> list[Pairing]:
     """One to one, in the columns' order, leaving out what scores under `least`."""
     judge = _Judge(columns, targets)
@@ -43,8 +44,8 @@ def pair_up(
         fields = (targets[t].name for r, t in close if r == row and t not in filled)
         others = (columns[r] for r, t in close if t == to and r not in used)
         names = (other.name for other in others if not other.template)
-        found = (match.score, match.evidence, next(fields, None), next(names, None))
-        pairings.append(Pairing(columns[row], targets[to], *found))
+        doubts = (match.score < least + _NARROWLY, next(fields, None), next(names, None))
+        pairings.append(Pairing(columns[row], targets[to], match.evidence, *doubts))
     return pairings
 
 

@@ -24,7 +24,9 @@ def propose_nulls(drafting: Drafting, decimal: str) -> dict[str, set[float]]:
     }
     columns_with = Counter(text for found in outliers.values() for text in found)
     typed = [one for one in drafting.fillings if one.target.field.type != "string"]
-    proven = {text for one in typed for text in one.values.counts if text not in one.values.present}
+    proven = Counter(
+        text for one in typed for text in one.values.counts if text not in one.values.present
+    )
     doubts: dict[tuple[str, ...], list[tuple[Filling, list[str]]]] = defaultdict(list)
     for filling in drafting.fillings:
         sure, doubtful = _words(filling, proven), _marks(filling)
@@ -94,10 +96,16 @@ def _ask(
     drafting.part.ask_among(asking, [answer], otherwise)
 
 
-def _words(filling: Filling, proven: set[str]) -> dict[str, str]:
+def _words(filling: Filling, proven: Counter[str]) -> dict[str, str]:
     """In text, such a word counts only if the file has it among numbers too. NA is Namibia."""
     field = filling.target.field
-    return {
+    # A word that several columns use is the vendor's habit, and the sample may have missed it here.
+    habits = {
+        text: f"{shown(text)} stands for no value in other columns"
+        for text, columns in proven.items()
+        if columns > 1 and field.type != "string" and not filling.is_known
+    }
+    return habits | {
         text: f"{shown(text)} stands in place of a value, {counted(count, 'time')}"
         for text, count in filling.values.counts.items()
         if text.casefold() in NULL_WORDS and text not in (field.allowed or ())

@@ -113,14 +113,13 @@ def _propose_zone(drafting: Drafting, fillings: Sequence[Filling]) -> None:
         else:
             asking = f"In which zone are the times in {shown(naive[0].name)}? They carry no offset."
             drafting.part.ask(asking, place, ["UTC", "<Area/City>", "<+hh:mm>"])
-    if names and not (known.zone and known.model_fields_set == {"zone"}):
+    if names:
         asking = f"Which offset is meant by {' and '.join(sorted(names))}?"
-        offsets = dict(known.abbreviations) | dict.fromkeys(sorted(names), "<+hh:mm>")
+        offsets = known.abbreviations | dict.fromkeys(sorted(names), "<+hh:mm>")
+        if known.model_fields_set == {"zone"}:
+            # It may be written as a bare name, which has no room for another key.
+            drafting.part.set(("timezone", "zone"), known.zone, "as before")
         drafting.part.ask(asking, ("timezone", "abbreviations"), [offsets])
-    elif names:
-        asking = f"Which offset is meant by {' and '.join(sorted(names))}?"
-        policy = {"zone": known.zone, "abbreviations": dict.fromkeys(sorted(names), "<+hh:mm>")}
-        drafting.part.ask(asking, ("timezone",), [policy])
 
 
 def _zone_in_name(column: Column) -> str | None:

@@ -75,7 +75,7 @@ def _find(
     what = "currency" if isinstance(measure, Money) else "unit"
     asking = f"In which {what} is {shown(column.name)}?"
     meanings = {label: meanings_in(label, measure) for label in labels_of(column)}
-    if len(set(meanings.values())) > 1:
+    if len(set(filter(None, meanings.values()))) > 1:
         return _per_record({"from_value": True}, meanings, f"each number has its {what} beside it")
     clues = [clue for one in filling.columns for clue in clues_in(one, measure)]
     settled = [clue for clue in clues if clue.is_settled]
@@ -131,8 +131,8 @@ def _from_clues(clues: Sequence[Clue], ranking: UnitRanking | None, asking: str)
             choices = list(dict.fromkeys([*choices, *(unit.name for unit in ranking.units)]))
         doubt = f"{asking} {evidence[0].upper()}{evidence[1:]}, which leaves it open."
         return _Finding(choices[:_MOST_CHOICES], evidence, doubt)
-    if ranking and ranking.only_fit and ranking.speaks_against(agreed[0]):
-        other = ranking.only_fit.name
+    if ranking and (rival := ranking.rival_of(agreed[0])):
+        other = rival.name
         doubt = f"{asking} Though {evidence}, the numbers are like other vendors' in {other}."
         return _Finding([agreed[0], other], evidence, doubt)
     return _Finding(agreed, evidence)
@@ -146,7 +146,8 @@ def _from_values(measure: Measure, ranking: UnitRanking | None, asking: str) -> 
         evidence = f"only in {unit.name} are the numbers like those that the field has already"
         return _Finding([unit.name], evidence)
     names = [unit.name for unit in ranking.units[:_MOST_CHOICES]]
-    return _Finding(names, doubt=f"{asking} The file does not say.")
+    lead = f" By other vendors' numbers, {names[0]} is likeliest." * ranking.has_favourite
+    return _Finding(names, doubt=f"{asking} The file does not say.{lead}")
 
 
 def _scaled(finding: _Finding, word: str, factor: float, measure: Measure, asking: str) -> _Finding:

@@ -35,7 +35,7 @@ _QUANTITIES = {
     **dict.fromkeys(("duration", "latency"), "s"),
 }
 # These are units, but in a name they are as often plain words: temp_min, flow_in.
-_ALSO_WORDS = frozenset({"in", "min", "var", "us", "amp", "cup", "cel"})
+_ALSO_WORDS = frozenset({"in", "min", "var", "us", "amp", "cup", "cel", "ratio"})
 # Two letters in a name can be short for anything, except for these.
 _PLAINLY_UNITS = frozenset({"kg", "mg", "lb", "oz", "km", "cm", "mm", "ft", "ml", "kw", "hz"})
 _STATISTICS = frozenset({"avg", "mean", "min", "max", "tot", "total", "sum", "std", "net", "gross"})
@@ -61,7 +61,7 @@ class Mention:
 
     @property
     def is_doubtful(self) -> bool:
-        return not self.explicit and self.token.casefold() in ("in", "min")
+        return not self.explicit and self.token.casefold() in ("in", "min", "ratio")
 
 
 @dataclass(frozen=True)

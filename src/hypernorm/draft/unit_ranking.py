@@ -8,7 +8,8 @@ from hypernorm.similarity.contents import spread_overlap
 from hypernorm.units import Unit, conversion
 
 _FEWEST_VALUES = 30
-_ALIKE, _UNLIKE = 0.8, 0.45
+_ALIKE, _UNLIKE, _DISJOINT = 0.8, 0.3, 0.1
+_NEAR = 4
 
 
 class UnitRanking:
@@ -25,12 +26,23 @@ class UnitRanking:
     def only_fit(self) -> Unit | None:
         """The unit in which the two samples are alike, if in every other they are far apart."""
         best, *others = self.units
-        is_clear = all(self._likeness(other) < _UNLIKE for other in others)
-        return best if is_clear and self._likeness(best) >= _ALIKE else None
+        scale, offset = self._conversion(best)
+        for other in others:
+            other_scale, other_offset = self._conversion(other)
+            # Parcels in kg can well be as heavy as another vendor's are in lb.
+            is_near = other_offset == offset and 1 / _NEAR < other_scale / scale < _NEAR
+            if is_near or self._likeness(other) >= _UNLIKE:
+                return None
+        return best if self.has_favourite else None
 
-    def speaks_against(self, token: str) -> bool:
-        """Whether the numbers fit one unit well, and `token` not at all."""
-        return self.only_fit is not None and self._likeness(self._quantity.source(token)) < 0.1
+    @property
+    def has_favourite(self) -> bool:
+        return self._likeness(self.units[0]) >= _ALIKE
+
+    def rival_of(self, token: str) -> Unit | None:
+        """A unit that the numbers fit well, if they do not fit `token` at all."""
+        is_misfit = self._likeness(self._quantity.source(token)) < _DISJOINT
+        return self.units[0] if is_misfit and self.has_favourite else None
 
     def _conversion(self, unit: Unit) -> tuple[float, float]:
         affine = conversion(unit, self._quantity.unit, self._quantity.kind)

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from hypernorm.contract.field import TIMES, CanonicalField
@@ -33,7 +33,8 @@ class _Member:
     sample: Sample
     column: Column
     clue: Clue | None
-    evidence: str
+    # None for the column that began the group.
+    pairing: Pairing | None
 
 
 @dataclass
@@ -82,7 +83,7 @@ def draft_contract(proposal: Proposal, feeds: Sequence[Feed]) -> None:
     for feed in feeds:
         pairings = [
             [
-                Pairing(member.column, target, evidence=member.evidence)
+                replace(member.pairing or Pairing(member.column, target), target=target)
                 for group, target in zip(groups, targets, strict=True)
                 for member in group.members
                 if member.sample is sample
@@ -107,11 +108,11 @@ def _gather(sample: Sample, groups: list[_Group]) -> None:
         if column in measured:
             clue = own_clue(column, proven) or currency_clue(column, columns)
         if pairing := pairings.get(column):
-            group, evidence = by_name[pairing.target.name], pairing.evidence
+            group = by_name[pairing.target.name]
         else:
-            group, evidence = _Group(_free_name(column, clue, groups)), ""
+            group = _Group(_free_name(column, clue, groups))
             groups.append(group)
-        group.members.append(_Member(sample, column, clue, evidence))
+        group.members.append(_Member(sample, column, clue, pairing))
 
 
 def _can_share(pairing: Pairing) -> bool:

@@ -18,6 +18,15 @@ _TIME = re.compile(
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?|\d\d?[- ][a-z]{3,9}[- ,]+\d{2,4}"
     r"|[a-z]{3,9} \d\d?,? \d{4})([t ,].*)?"
 )
+_FORMS = {
+    "dates": _TIME,
+    "web addresses": re.compile(r"(https?://|www\.)\S+"),
+    "email addresses": re.compile(r"[^\s@]+@[^\s@]+\.\w+"),
+    "UUIDs": re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"),
+    "IP addresses": re.compile(r"\d{1,3}(\.\d{1,3}){3}"),
+    "phone numbers": re.compile(r"\+\d[\d ()/-]{7,}|\(?\d{3}\)?[ /-]\d{3}[ -]\d{4}"),
+    "IBANs": re.compile(r"[a-z]{2}\d\d( ?[a-z\d]{4}){3,7}( ?[a-z\d]{1,3})?"),
+}
 _YEAR = re.compile(r"\d{4}")
 _TERM = re.compile(r"[^\W\d_]{2,}")
 _FLAGS = frozenset({"y", "n", "yes", "no", "true", "false", "t", "f", "0.0", "1.0"})
@@ -34,6 +43,7 @@ class Contents:
     terms: Mapping[str, float]
     shapes: Mapping[str, float]
     sizes: Sequence[float]  # sorted: the numbers, the years of dates, or the lengths of texts
+    form: str | None  # a well-known one that the values have, such as "email addresses"
 
     @property
     def variety(self) -> float:
@@ -66,7 +76,15 @@ def describe(sample: Sequence[str]) -> Contents | None:
         sort, sizes = "text", [float(len(value)) for value in values]
     terms = _shares(term for value in set(values) for term in _TERM.findall(value))
     shapes = _shares(_shape(value) for value in sample[:200] if value.strip())
-    return Contents(sort, len(values), _shares(values), terms, shapes, sorted(sizes))
+    form = None if sort == "number" else _form_of(values[:100])
+    return Contents(sort, len(values), _shares(values), terms, shapes, sorted(sizes), form)
+
+
+def _form_of(values: Sequence[str]) -> str | None:
+    for name, pattern in _FORMS.items():
+        if sum(bool(pattern.fullmatch(value)) for value in values) >= 0.8 * len(values):
+            return name
+    return None
 
 
 def compare_contents(one: Contents, other: Contents) -> ContentLikeness:
@@ -75,6 +93,9 @@ def compare_contents(one: Contents, other: Contents) -> ContentLikeness:
         years = is_dated and spread_overlap(one.sizes, other.sizes) > 0.3
         return ContentLikeness(0.3 if years else 0.0, 0.8 if years else 0.0, "")
     shared = one.values.keys() & other.values.keys()
+    if one.sort == "number":
+        # Any two columns of small numbers share many. Only long ones, such as ids, tell.
+        shared = {value for value in shared if len(value.strip("-0.").replace(".", "")) > 4}
     held = max(sum(side.values[value] for value in shared) for side in (one, other))
     # Two columns of 0 and 1 share every value, and it means little.
     overlap = held * len(shared) / (len(shared) + (2 if one.sort == "text" else 12))
@@ -83,7 +104,7 @@ def compare_contents(one: Contents, other: Contents) -> ContentLikeness:
     enough = min(one.count, other.count) / (min(one.count, other.count) + 6)
     variety = 1 - abs(one.variety - other.variety)
     if one.values.keys() <= _FLAGS and other.values.keys() <= _FLAGS:
-        return ContentLikeness(0.15 * held, 1.0, "")
+        return ContentLikeness(0.15, 1.0, "")
     if one.sort == "text":
         wording = _affinity(one.terms, other.terms)
         look = enough * shapes * (0.5 + 0.5 * spread) * (0.5 + 0.5 * variety)

@@ -70,6 +70,10 @@ class Headers:
         self._sources.discount_strangers(one for one, _ in close)
         self._targets.discount_strangers(other for _, other in close)
 
+    def are_telling(self, source: str, target: str) -> bool:
+        """Whether both names say something, as `column_3` does not."""
+        return bool(self._sources.words.get(source) and self._targets.words.get(target))
+
     def compare(self, source: str, target: str) -> NameLikeness:
         ones, others = self._sources.words[source], self._targets.words[target]
         if source == target:

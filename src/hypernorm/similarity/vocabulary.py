@@ -15,26 +15,25 @@ GENERIC = PLACEHOLDERS | {"id", "code", "name", "type", "number", "value", "val"
 _GROUPS = """
 id identifier key code ref reference uid uuid guid
 id number no num nr nbr nummer numero
-name title label nom nombre bezeichnung
+name label nom nombre bezeichnung
 description desc details text narrative memo beschreibung descripcion libelle
 comment note notes remark remarks memo bemerkung
 type kind category class genre art typ tipo categorie kategorie
 status state condition zustand estado statut
 active enabled live aktiv actif activo
-company organization organisation org firm business corporation entity firma entreprise empresa
+company organization organisation firm business corporation entity firma entreprise empresa
 customer client buyer kunde cliente
 supplier vendor seller provider merchant lieferant fournisseur proveedor
 manufacturer maker make brand producer hersteller marque marca
 product item article goods artikel produkt produit producto
 sku part article item
 employee staff worker headcount mitarbeiter
-industry sector branche secteur
 order bestellung auftrag commande pedido
 invoice bill rechnung facture factura
 account acct konto compte cuenta
 transaction txn tx trx
-revenue sales turnover income umsatz ventas ingresos
-profit earnings income gewinn
+revenue sales turnover umsatz ventas ingresos
+profit earnings gewinn
 price cost preis prix precio
 amount amt sum total betrag montant importe
 fee charge gebuhr
@@ -50,7 +49,7 @@ minimum min low lowest
 maximum max high highest
 start begin from beginn debut inicio
 end finish until to stop ende fin
-created founded established opened
+created creation erstellt
 updated modified changed revised
 expiry expiration expires
 first given forename vorname prenom
@@ -63,7 +62,7 @@ month mo monat mois mes
 week wk woche semaine semana
 hour hr stunde
 duration elapsed dauer duree
-country nation land pays pais
+country land pays pais
 state province region bundesland
 county district kreis
 city town municipality locality stadt ort ville ciudad
@@ -75,7 +74,7 @@ longitude lon lng long
 elevation altitude height hoehe hohe
 phone telephone tel mobile telefon telefono
 email mail
-url uri link website homepage web
+url link homepage web
 gender sex
 language lang sprache
 weight wt mass gewicht poids peso
