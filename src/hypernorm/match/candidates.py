@@ -42,7 +42,7 @@ def find_candidates(records: Records, cluster: pl.Series, evidence: Evidence) ->
         # A shared address or switchboard alone does not make two names one.
         .filter(pl.max_horizontal("covered", "acronym", pl.col("letters") - 0.2) > 0)
         .with_columns(strength=_name_strength(spokesmen.height) + pl.col("evidence"))
-        .drop("letters", "covered", "shared", "acronym")
+        .drop("letters", "covered", "shared", "leading", "acronym")
     )
 
 
@@ -72,6 +72,7 @@ def _name_strength(names: int) -> pl.Expr:
         + 2.5 * pl.col("covered")
         + 2.0 * pl.col("shared")
         + 3.0 * pl.col("unique")
+        - 0.6 * (1 - pl.col("leading"))
         - 1.5 * swapped
         - 4.0 * scarcity * (swapped - 0.5).clip(0, 0.75)
     )

@@ -107,4 +107,5 @@ def _best(links: pl.DataFrame) -> pl.DataFrame:
     scatter = (pl.col("low").cast(pl.UInt64) * 2654435761 + pl.col("high") * 40503) % 2**32
     ranked = links.sort(-pl.col("score"), scatter, "left", "right")
     ends = ranked.select(ENDS).to_numpy(order="c").ravel()
-    return ranked.filter(pl.Series(ends).is_first_distinct().to_numpy().reshape(-1, 2).all(axis=1))
+    first = pl.Series(ends).is_first_distinct()
+    return ranked.filter(first.gather_every(2) & first.gather_every(2, offset=1))

@@ -2,7 +2,7 @@
 
 Take a record's best candidate away, and its runner-up shows what a record without a partner
 finds by chance. The best candidates are a mix of such chance finds and of true partners, and
-the cut-off is the odds at which both are equally common.
+the cut-off lies near the odds at which both are equally common.
 """
 
 import numpy as np
@@ -11,7 +11,10 @@ from numpy.typing import NDArray
 
 _LOOSEST, _STRICTEST = 4.0, 7.0
 # What the strictest cut-off is worth as a prior, in log odds and in records.
-_LEEWAY, _FEW_RECORDS = 1.5, 5
+_LEEWAY, _FEW_RECORDS = 1.5, 10
+# F1 gains from a link that is right two times in five, which is this far below even odds.
+_WORTH_A_TRY = 0.4
+_STEEPNESS = np.array([0.7, 1.0, 1.5, 2.5])
 _ODDS = np.linspace(0, 13, 53)
 
 
@@ -25,16 +28,17 @@ def choose_cutoff(best: pl.DataFrame) -> float:
     cutoffs = np.linspace(_LOOSEST, _STRICTEST, 61)
     # Every model of how many finds there are for each chance find, at given odds.
     cutoff, unpartnered, steepness, odds = np.ix_(
-        cutoffs, np.linspace(0.02, 1, 50), [0.7, 1.0, 1.5, 2.5], (_ODDS[:-1] + _ODDS[1:]) / 2
+        cutoffs, np.linspace(0.02, 1, 50), _STEEPNESS, (_ODDS[:-1] + _ODDS[1:]) / 2
     )
     ratio = unpartnered * (1 + np.exp(steepness * (odds - cutoff)))
     fit = (found * np.log(ratio) - (found + chance) * np.log1p(ratio)).sum(axis=-1, keepdims=True)
     belief = len(runners_up) * fit - ((cutoff - _STRICTEST) / _LEEWAY) ** 2 / 2
     weights = np.exp(belief - belief.max()).sum(axis=(1, 2, 3))
-    chosen = np.average(cutoffs, weights=weights)
+    chosen = np.average(cutoffs, weights=weights) - _WORTH_A_TRY
     say = len(runners_up) / (len(runners_up) + _FEW_RECORDS)
     return round(float(say * chosen + (1 - say) * _STRICTEST), 2)
 
 
 def _histogram(odds: pl.Series) -> NDArray[np.float64]:
-    return np.histogram(odds.clip(_ODDS[0], _ODDS[-1]).to_numpy(), _ODDS)[0] / len(odds)
+    counts = np.histogram(odds.clip(_ODDS[0], _ODDS[-1]).to_numpy(), _ODDS)[0]
+    return np.asarray(counts / len(odds))

@@ -4,14 +4,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from hypernorm.match.pairs import agree
+from hypernorm.match.pairs import agree, both_ways
 from hypernorm.match.records import Records
 from hypernorm.similarity.name_cleaning import plain_text
 from hypernorm.similarity.name_vectors import Floats, cosines, letter_rows, weighted
 
 _EQUAL, _CLOSE, _DIFFERENT, _MISSING = range(4)
 # Imagined pairs at the first three levels. They decide while the data has few real ones.
-_ASSUMED_TRUE = np.array([8.0, 1.5, 0.5])
+_ASSUMED_TRUE = np.array([32.0, 6.0, 2.0])
 _ASSUMED_RANDOM = np.array([0.5, 0.5, 9.0])
 _WEAKEST, _STRONGEST = -3.0, 4.0
 _CLOSE_COSINE = 0.45
@@ -38,12 +38,14 @@ class Evidence:
             for column in (*records.evidence, *records.measures)
         ]
         self._connector = frame["connector"]
+        self._key = frame["key"]
 
     def learn(self, namesakes: pl.DataFrame) -> None:
         """Takes two vendors' records of one name as true pairs."""
         across = namesakes.filter(~agree(self._connector, namesakes))
+        across = both_ways(across)
         for field in self._fields:
-            field.learn(across)
+            field.learn(across, self._key)
 
     def weigh(self, pairs: pl.DataFrame) -> pl.Series:
         """Log odds: above 0 for one entity, below 0 for two."""
@@ -74,12 +76,14 @@ class _Field:
             .to_numpy()
         )
 
-    def learn(self, true_pairs: pl.DataFrame) -> None:
+    def learn(self, true_pairs: pl.DataFrame, key: pl.Series) -> None:
         held = self._values.is_not_null().arg_true()
         some = held.gather_every(len(held) // _RANDOM_PAIRS + 1)
         # Records are in name order, so those half the list apart are strangers.
         half = len(some) // 2
         strangers = pl.DataFrame({"left": some.head(half), "right": some.tail(half)})
+        strangers = strangers.filter(~agree(key, strangers))
+        # Of several namesakes only one need be the partner.
         best = true_pairs.with_columns(level=self._levels(true_pairs)).group_by("left")
         true = _shares(best.agg(pl.min("level"))["level"].to_numpy(), _ASSUMED_TRUE)
         random = _shares(self._levels(strangers), _ASSUMED_RANDOM)

@@ -7,7 +7,7 @@ import polars as pl
 
 from hypernorm.errors import UsageError
 from hypernorm.match.records import Records, described_by
-from hypernorm.similarity.name_cleaning import name_key, plain_text, without_legal_form
+from hypernorm.similarity.name_cleaning import name_key, plain_text, core_name
 
 # Plain text, not hashes or cleaned names: it must outlive every change to the matcher.
 # `first_id` is the id that a record got when it was new, which an undone merge gives back.
@@ -86,14 +86,14 @@ def _checked(previous: pl.DataFrame | None) -> pl.DataFrame:
             f"`previous` lacks the columns {', '.join(missing)}. "
             "Pass the `memory` of the last matching, or None."
         )
-    return previous.select(*MEMORY).cast(MEMORY)
+    return previous.select(*MEMORY).cast(MEMORY).sort(_RECORD)
 
 
 def _claims(current: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
     """Which records are which remembered ones. `doubt` is 0 where nothing has changed."""
     same = current.join(known, on=_RECORD, nulls_equal=True)
     gone = known.join(same, on="entry", how="anti").with_columns(
-        key=name_key(without_legal_form(plain_text(pl.col("name"))))
+        key=name_key(core_name(plain_text(pl.col("name"))))
     )
     new = current.join(same, on="record", how="anti")
 

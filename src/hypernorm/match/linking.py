@@ -18,6 +18,7 @@ _REACH = 3
 # All in log odds.
 _EQUAL_NAME = 12.0
 _CONTRADICTED = -1.5
+_REFUTED = -4.0
 _CONFIRMED = 4.0
 _DOUBT = 1.5
 # Unshared words, as `NameComparison` counts them: one slip in six letters, or an abbreviation.
@@ -95,7 +96,9 @@ class _Linker:
         ).with_columns(score=_score(_EQUAL_NAME + pl.col("evidence")))
         contradicted = pl.col("evidence") <= _CONTRADICTED
         doubtful = contradicted | (self._fits_several(pairs) & (pl.col("evidence") <= 0))
-        self.clusters.keep_apart(pairs.filter(contradicted, "own"))
+        # Two vendors may write one city in two ways, so it takes more to part their records.
+        refuted = pl.col("evidence") <= _REFUTED
+        self.clusters.keep_apart(pairs.filter(refuted | (contradicted & pl.col("own"))))
         self._join(pairs.filter(~doubtful), "name")
         self._doubt(self.clusters.between(pairs))
 

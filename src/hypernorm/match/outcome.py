@@ -3,6 +3,7 @@
 import polars as pl
 
 from hypernorm.match.linking import Linkage
+from hypernorm.match.pairs import both_ways
 from hypernorm.match.records import Records, described_by
 
 
@@ -11,11 +12,7 @@ def entities_table(
 ) -> pl.DataFrame:
     frame = records.frame.with_columns(cluster=linkage.cluster, entity_id=ids)
     links = linkage.links.with_row_index("order")
-    firmest = (
-        pl.concat([links, links.with_columns(left="right", right="left")])
-        .sort("order", "right")
-        .unique("left", keep="first")
-    )
+    firmest = both_ways(links).sort("order", "right").unique("left", keep="first")
     reasons = firmest.select(
         "score",
         "linked_by",

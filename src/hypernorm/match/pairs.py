@@ -22,3 +22,7 @@ def neighbours(records: pl.DataFrame, by: Sequence[str], reach: int = 1) -> pl.D
 def agree(values: pl.Series, pairs: pl.DataFrame) -> pl.Series:
     """Whether a pair's records have the same value. Null if either has none."""
     return values.gather(pairs["left"]) == values.gather(pairs["right"])
+
+
+def both_ways(pairs: pl.DataFrame) -> pl.DataFrame:
+    return pl.concat([pairs, pairs.with_columns(left="right", right="left")])

@@ -7,7 +7,7 @@ import polars as pl
 
 from hypernorm.errors import UsageError
 from hypernorm.phrases import suggestion
-from hypernorm.similarity.name_cleaning import name_key, plain_text, without_legal_form
+from hypernorm.similarity.name_cleaning import name_key, plain_text, core_name
 
 # What vendors write where they have no identifier. Shared, it would join strangers.
 _PLACEHOLDER = r"^(|00+|NA|NONE|NULL|UNKNOWN|TBD|X+)$"
@@ -77,7 +77,7 @@ def distinct_records(
             # A name of nothing but signs still equals itself.
             plain=pl.coalesce(plain_text(pl.col("name")), "name"),
         )
-        .with_columns(core=without_legal_form(pl.col("plain")))
+        .with_columns(core=core_name(pl.col("plain")))
         .with_columns(key=name_key(pl.col("core")))
     )
     return Records(frame, of_row, facts, measures, list(codes), narrowed)

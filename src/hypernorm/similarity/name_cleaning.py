@@ -25,16 +25,23 @@ _LEGAL_FORMS = (
     "|tbk|pcl|ооо|оао|зао|пао"
 )
 _LEADING_FORMS = "the|ooo|oao|zao|pao|jsc|ojsc|pjsc|cjsc|ооо|оао|зао|пао"
-_NUMERALS = {
+_JOINED_FORMS = "株式会社|有限会社|合同会社|股份有限公司|有限责任公司|有限公司"
+
+_CONSONANT = "[b-df-hj-np-tv-z]"
+# Without the single letters, which are more often initials.
+_ROMAN = {
+    f" {tens}{ones} ": f" {10 * len(tens) + number} "
+    for tens in ("", "x")
+    for number, ones in enumerate(("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"))
+    if len(tens + ones) > 1
+}
+_NUMBER_WORDS = {
     word: str(number)
-    for first, words in (
-        (1, "one two three four five six seven eight nine ten"),
-        (1, "first second third fourth fifth sixth seventh eighth ninth tenth"),
-        (2, "ii iii iv"),
-        (6, "vi vii viii ix"),
-        (11, "xi xii xiii xiv xv xvi xvii xviii xix xx"),
+    for words in (
+        "one two three four five six seven eight nine ten",
+        "first second third fourth fifth sixth seventh eighth ninth tenth",
     )
-    for number, word in enumerate(words.split(), first)
+    for number, word in enumerate(words.split(), 1)
 }
 
 
@@ -58,16 +65,29 @@ def plain_text(text: pl.Expr) -> pl.Expr:
     )
 
 
-def without_legal_form(plain: pl.Expr) -> pl.Expr:
-    """A plain name without "the", "gmbh and co kg" and the like. One word always stays."""
-    return plain.str.replace(f"^(?:{_LEADING_FORMS}) ", "").str.replace(
-        f"(?:(?: and)? (?:{_LEGAL_FORMS}|the))+$", ""
+def core_name(plain: pl.Expr) -> pl.Expr:
+    """A plain name without "the" or "gmbh and co kg", and with "ii" and "02" as "2"."""
+    bare = (
+        plain.str.replace(f"^(?:(?:{_LEADING_FORMS}) |(?:{_JOINED_FORMS}) ?)(.)", "$1")
+        .str.replace(f"(?:(?: and)? (?:{_LEGAL_FORMS}|the))+$", "")
+        .str.replace(f"([^ ]) ?(?:{_JOINED_FORMS})$", "$1")
+        .str.replace(" i$", " 1")
+    )
+    return (
+        (bare + " ")
+        .str.replace_many(_ROMAN)
+        .str.replace_all(r"\b0+([0-9])", "$1")
+        .str.strip_chars_end(" ")
     )
 
 
 def name_key(core: pl.Expr) -> pl.Expr:
-    """Equal for "wal mart" and "walmart", but not for "plant 1 2" and "plant 12"."""
-    return core.str.replace_all(r"([0-9]) ([0-9])", "$1-$2").str.replace_all(" ", "", literal=True)
+    """Equal for "wal mart" and "walmart", or "mueller" and "muller"; not for "1 2" and "12"."""
+    return (
+        core.str.replace_all(r"([0-9]) ([0-9])", "$1-$2")
+        .str.replace_all(" ", "", literal=True)
+        .str.replace_all(f"({_CONSONANT}[aou])e({_CONSONANT})", "$1$2")
+    )
 
 
 def initials(core: pl.Expr) -> pl.Expr:
@@ -87,10 +107,7 @@ def sibling_marks(core: pl.Expr) -> dict[str, pl.Expr]:
 
     word = pl.element()
     return {
-        "number": listed(
-            rf"[0-9]+|\b(?:{'|'.join(_NUMERALS)})\b|\bi$|\bv$",
-            word.replace({**_NUMERALS, "i": "1", "v": "5"}).str.strip_chars_start("0"),
-        ),
+        "number": listed(rf"[0-9]+|\b(?:{'|'.join(_NUMBER_WORDS)})\b", word.replace(_NUMBER_WORDS)),
         "letter": core.str.extract(r"(?: |[0-9])([a-z])$"),
         "compass": listed(r"north|south|\b(?:east|west)|(?:east|west)(?:ern)?\b", word.str.head(4)),
     }

@@ -35,7 +35,9 @@ class NameComparison:
         self._distinct = core.rank("dense").to_numpy() - 1
         core = core.gather(np.unique(self._distinct, return_index=True)[1])
         self._names = core.to_frame("core").select(
-            key=name_key(pl.col("core")), initials=initials(pl.col("core"))
+            key=name_key(pl.col("core")),
+            initials=initials(pl.col("core")),
+            start=pl.col("core").str.head(3),
         )
         self._letters = weighted(letter_rows(self._names["key"], 3))
         self._words, self._vocabulary = token_rows(core.str.split(" "))
@@ -58,6 +60,7 @@ class NameComparison:
         unique: 1 if they share a word that no other name has, falling with more holders.
         swapped: the unshared words of the name that has fewer of them; 0 if it is in the other.
         extra: the unshared words of the name that has more of them.
+        leading: 1 if they start alike.
         equal, acronym: 1 if they are the same but for spaces, or one is the other's initials.
         """
         left, right = self._distinct[left], self._distinct[right]
@@ -82,6 +85,7 @@ class NameComparison:
                 "unique": np.minimum(*(_largest(side, self._uniqueness) for side in kept)),
                 "swapped": np.minimum(*(side @ self._telling for side in rest)),
                 "extra": np.maximum(*(side @ self._counted for side in rest)),
+                "leading": one["start"] == other["start"],
                 "equal": one["key"] == other["key"],
                 "acronym": acronym.fill_null(False),
             }

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array, csr_matrix, hstack
-from sparse_dot_topn import sp_matmul_topn
+from sparse_dot_topn import sp_matmul_topn  # type: ignore[import-untyped]
 
 from hypernorm.similarity.name_cleaning import initials
 from hypernorm.similarity.name_vectors import Positions, holders, letter_rows, token_rows, weighted
