@@ -1,5 +1,3 @@
-import sys
+from hypernorm.cli import command
 
-from hypernorm.cli import main
-
-sys.exit(main())
+command()

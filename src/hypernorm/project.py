@@ -29,6 +29,7 @@ from hypernorm.workflows.workspace import Workspace
 
 if TYPE_CHECKING:
     from hypernorm.workflows.resolve import ResolveReport
+    from hypernorm.workflows.status import Status
 
 
 class ArrowStream(Protocol):
@@ -118,7 +119,13 @@ class Project:
         named = [connector] if isinstance(connector, str) else connector
         names = dict.fromkeys(map(self._workspace.connector_name, named or ()))
         with as_store_error(self.store):
-            return run(self._workspace, list(names or self._loaded.contract.connectors), progress)
+            report = run(self._workspace, list(names or self._loaded.contract.connectors), progress)
+            notify = self._loaded.contract.notify
+            if not (notify.webhook or notify.prometheus):
+                return report
+            from hypernorm.report.notify import notified
+
+            return notified(self._workspace, report)
 
     def resolve(self) -> "ResolveReport":
         """Matches entities, then settles conflicts. `run` does this too, given a `key`."""
@@ -148,6 +155,24 @@ class Project:
             count = int(rows.select(pl.len()).collect().item())
             write_table(rows, Path(to), verbatim=verbatim)
         return count
+
+    def status(self, prometheus: PathLike | None = None) -> "Status":
+        """What needs a person, and how each connector is doing. Can also write a textfile."""
+        from hypernorm.report.prometheus import write_textfile
+        from hypernorm.workflows.status import status
+
+        with as_store_error(self.store):
+            found = status(self._workspace)
+        if prometheus is not None:
+            write_textfile(found, Path(prometheus))
+        return found
+
+    def report(self, to: PathLike = "report.html") -> Path:
+        """Writes one self-contained HTML page."""
+        from hypernorm.report.page import write_page
+
+        with as_store_error(self.store):
+            return write_page(self._loaded, self._workspace, Path(to))
 
     def approve(
         self, delivery: str, reason: str | None = None, *, by: str | None = None

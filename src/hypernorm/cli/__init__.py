@@ -1,13 +1,33 @@
 """The command line: arguments in, text or JSON out."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NoReturn
 
 from hypernorm.cli.arguments import parser
 from hypernorm.cli.output import show_error
 from hypernorm.errors import ContractError, HyperNormError, UsageError
+
+# Polars' allocator, made to use freed memory again on any thread, and soon to give back the rest.
+# Left alone, it adds half as much again to a run's peak.
+_ALLOCATOR = (
+    "narenas:1,lg_extent_max_active_fit:20,oversize_threshold:0,tcache_max:4096,"
+    "dirty_decay_ms:400,muzzy_decay_ms:0"
+)
+
+
+def command() -> NoReturn:
+    """The `hypernorm` program. What it sets belongs to a whole process, so `main` leaves it be."""
+    os.environ.setdefault("_RJEM_MALLOC_CONF", _ALLOCATOR)
+    # Importing makes many objects and no garbage.
+    gc.set_threshold(100_000)
+    status = main()
+    sys.stderr.flush()
+    # Everything is written and closed. Taking the libraries apart would only take time.
+    os._exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -51,7 +51,13 @@ def parser() -> ArgumentParser:
     _add_project(root, None)
     _add_json(root, False)
     commands = _Commands(root)
-    for add in (_contract_commands, _data_commands, _decision_commands, _rates_commands):
+    for add in (
+        _contract_commands,
+        _data_commands,
+        _monitoring_commands,
+        _decision_commands,
+        _rates_commands,
+    ):
         add(commands)
     return root
 
@@ -91,6 +97,14 @@ def _data_commands(commands: _Commands) -> None:
     for command in (normalize, export):
         advice = "in CSV, leave text that a spreadsheet would run as it is"
         command.add_argument("--verbatim", action="store_true", help=advice)
+
+
+def _monitoring_commands(commands: _Commands) -> None:
+    status = commands.add("status", "monitoring:status", "show what needs a person")
+    status.add_argument("--check", action="store_true", help="exit 1 if anything does")
+    status.add_argument("--prometheus", type=Path, metavar="FILE", help="also write a textfile")
+    report = commands.add("report", "monitoring:report", "write one HTML page that works offline")
+    report.add_argument("--to", type=Path, default=Path("report.html"), help="default: report.html")
 
 
 def _decision_commands(commands: _Commands) -> None:

@@ -6,8 +6,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from hypernorm.contract.gates import Gates
 from hypernorm.contract.rules import Rules
-from hypernorm.contract.section import Scalar, Scalars, Section
+from hypernorm.contract.section import Scalar, Scalars
 
 Mode = Literal["append", "snapshot", "upsert", "log"]
 
@@ -38,14 +39,6 @@ def _valid_moment(text: str) -> str:
 
 
 Duration = Annotated[Scalar, AfterValidator(_valid_duration)]
-
-
-class Gates(Section):
-    """When a delivery is held."""
-
-    max_quarantined_percent: float | None = Field(
-        None, ge=0, le=100, description="Of a delivery's rows. Default: 5."
-    )
 
 
 class Change(Rules):
@@ -92,5 +85,6 @@ class Connector(Rules):
     keep: Scalars = Field((), description="Columns copied to the output as _raw_<name>.")
     redact: Scalars = Field((), description="Columns removed before anything is stored.")
     retain: Duration | None = Field(None, description="How long evidence stays. Default: for ever.")
+    expect_every: Duration | None = Field(None, description="Default: learned from its files.")
     gates: Gates = Field(default_factory=Gates)
     changes: tuple[Change, ...] = ()

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from hypernorm.contract.gates import FieldGates
 from hypernorm.contract.resolution import OnConflict
 from hypernorm.contract.section import Scalar, Scalars, Section
 from hypernorm.units import Kind
@@ -74,6 +75,7 @@ class CanonicalField(Section):
     )
     allowed: Scalars | None = None
     conversion_rules: tuple[ConversionRule, ...] = ()
+    gates: FieldGates = Field(default_factory=FieldGates)
     on_conflict: OnConflict | None = Field(None, description="For `resolve`. Default: flag.")
     tolerance: Decimal | None = Field(None, ge=0, description="Numbers this close agree.")
 

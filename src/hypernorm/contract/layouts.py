@@ -53,6 +53,13 @@ class PlainLayout:
     polars_format: str
     is_utc: bool
 
+    @property
+    def full_width(self) -> int:
+        """The bytes of a value with every number padded, or 0 if that proves nothing."""
+        if re.search(r"%\.f|%z|%[a-zA-Z]%", self.polars_format):
+            return 0
+        return len(self.polars_format.encode()) + len("YY")
+
 
 @dataclass(frozen=True)
 class Layout:

@@ -4,8 +4,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from hypernorm.contract.connector import Connector, Gates
+from hypernorm.contract.connector import Connector
 from hypernorm.contract.field import TIMES, CanonicalField, RateDay
+from hypernorm.contract.gates import Gates, Notify
 from hypernorm.contract.resolution import Entities
 from hypernorm.contract.section import Scalars, Section
 
@@ -49,17 +50,13 @@ class Contract(Section):
     rates: RatesOrOffline = Field(default_factory=Rates)
     rate_day: RateDay = None
     gates: Gates = Field(default_factory=Gates)
+    notify: Notify = Field(default_factory=Notify)
 
     @property
     def record_time(self) -> str | None:
         """The field that says when a record happened, if that is clear."""
         times = [name for name, field in self.canonical_fields.items() if field.type in TIMES]
         return self.as_of or (times[0] if len(times) == 1 else None)
-
-    def max_quarantined_percent(self, connector: str) -> float:
-        limits = (self.connectors[connector].gates, self.gates)
-        declared = (gates.max_quarantined_percent for gates in limits)
-        return next((limit for limit in declared if limit is not None), 5.0)
 
 
 def json_schema() -> dict[str, Any]:

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import datetime, timedelta, timezone, tzinfo
 from functools import cached_property
 from typing import Any, Self
 from zoneinfo import ZoneInfo
@@ -29,7 +29,7 @@ from hypernorm.units import TOKEN_LIST_VERSION, Catalog
 SEMANTICS = 1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class FieldPlan:
     """How one canonical field is filled."""
 
@@ -214,8 +214,8 @@ class Plan:
 
 # These say which deliveries are taken, judged and combined, not what their rows are.
 _NOT_IN_A_PLAN = frozenset(
-    {"name", "connectors", "source", "order", "quiet_for", "retain", "gates"}
-    | {"key", "entities", "on_conflict", "tolerance"}
+    {"name", "connectors", "source", "order", "quiet_for", "retain", "gates", "notify"}
+    | {"expect_every", "key", "entities", "on_conflict", "tolerance"}
 )
 
 
@@ -226,14 +226,16 @@ def catalog_of(contract: Contract) -> Catalog:
     return catalog
 
 
+def vendor_zone(rules: Rules) -> tzinfo:
+    name = rules.timezone.zone or "UTC"
+    offset = fixed_offset(name)
+    return ZoneInfo(name) if offset is None else timezone(timedelta(seconds=offset))
+
+
 def _moment(text: str, rules: Rules) -> datetime:
     """A change's start. Without an offset, it is on the vendor's own clock."""
     moment = datetime.fromisoformat(text)
-    if moment.tzinfo or rules.timezone.zone is None:
-        return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-    offset = fixed_offset(rules.timezone.zone)
-    zone = ZoneInfo(rules.timezone.zone) if offset is None else timezone(timedelta(seconds=offset))
-    return moment.replace(tzinfo=zone)
+    return moment if moment.tzinfo else moment.replace(tzinfo=vendor_zone(rules))
 
 
 def _without_notes(value: Any, leave_out: Collection[str] = ()) -> Any:

@@ -1,5 +1,6 @@
 """How a vendor spells its data: the part of a connector that `changes` can replace."""
 
+import json
 import re
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
@@ -104,6 +105,24 @@ class UnitDeclaration(Section):
         if self.tokens and self.from_field is None:
             raise ValueError("tokens needs from_field, the column that holds them")
         return self
+
+    @property
+    def is_static(self) -> bool:
+        return self.unit is not None and self.from_field is None
+
+    def as_yaml(self) -> str:
+        """On one line, and as a bare token where that says it all."""
+        given = self.model_dump(exclude_defaults=True, exclude=set(Section.model_fields))
+        if "factor" in given:
+            given["factor"] = f"{self.factor.normalize():f}"
+
+        def text(value: object) -> str:
+            is_plain = isinstance(value, str) and re.fullmatch(r"-?[\w./]+", value)
+            return str(value) if is_plain else json.dumps(value, ensure_ascii=False)
+
+        if list(given) == ["unit"]:
+            return text(self.unit)
+        return "{" + ", ".join(f"{key}: {text(value)}" for key, value in given.items()) + "}"
 
 
 def _by_field(tokens: Any) -> Any:

@@ -2,10 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 import polars as pl
 
+from hypernorm.monitor.observer import Observer
 from hypernorm.records import Block
+
+_UNPARSED = ["bad_number", "bad_date", "bad_boolean", "malformed_row"]
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,9 @@ class Tally:
     rows_quarantined: int = 0
     rows_without_rate: int = 0
     rows_waiting: int = 0
+    rows_unparsed: int = 0
+    seconds: float = 0
+    observer: Observer | None = None
     lines_passed_over: int = 0
     found: set[str] = field(default_factory=set)
     unmatched: dict[str, None] = field(default_factory=dict)
@@ -33,11 +40,22 @@ class Tally:
     # By field and code, for the rows that are not waiting.
     causes: dict[tuple[str | None, str], Cause] = field(default_factory=dict)
 
-    def add_block(self, block: Block) -> None:
-        self.rows_read += block.cells.height + block.malformed.height
+    @classmethod
+    def of(cls, block: Block) -> Self:
+        """What is known of a block before it is converted."""
+        return cls(
+            rows_read=block.cells.height + block.malformed.height,
+            lines_passed_over=block.lines_passed_over,
+            found=set(block.cells.columns),
+            unmatched=dict.fromkeys(block.unmatched),
+            cut_off=block.cut_off,
+        )
+
+    def add_reading(self, block: "Tally") -> None:
+        self.rows_read += block.rows_read
         self.lines_passed_over += block.lines_passed_over
-        self.found.update(block.cells.columns)
-        self.unmatched.update(dict.fromkeys(block.unmatched))
+        self.found |= block.found
+        self.unmatched |= block.unmatched
         self.cut_off = self.cut_off or block.cut_off
 
 
@@ -54,8 +72,11 @@ def add_rows(tallies: Mapping[str, Tally], accepted: pl.DataFrame, bad: pl.DataF
             tallies[delivery].rows_accepted += count
     if bad.is_empty():
         return
-    counts = bad.group_by("_delivery").agg(pl.len(), lacks_only_a_rate().sum(), pl.sum("waiting"))
-    for delivery, count, without_rate, waiting in counts.iter_rows():
+    unparsed = pl.col("reasons").list.eval(pl.element().struct["code"].is_in(_UNPARSED)).list.any()
+    flags = bad.select("_delivery", "waiting", rate=lacks_only_a_rate(), unparsed=unparsed)
+    counts = flags.group_by("_delivery").agg(pl.len(), pl.sum("rate", "waiting", "unparsed"))
+    for delivery, count, without_rate, waiting, unread in counts.iter_rows():
+        tallies[delivery].rows_unparsed += unread
         tallies[delivery].rows_quarantined += count
         tallies[delivery].rows_without_rate += without_rate
         tallies[delivery].rows_waiting += waiting
@@ -66,3 +87,18 @@ def add_rows(tallies: Mapping[str, Tally], accepted: pl.DataFrame, bad: pl.DataF
     for delivery, name, code, count, *example in causes.collect(engine="in-memory").iter_rows():
         known = tallies[delivery].causes.get((name, code)) or Cause(0, *example)
         tallies[delivery].causes[name, code] = replace(known, rows=known.rows + count)
+
+
+def observe(tallies: Mapping[str, Tally], accepted: pl.DataFrame, rejected: pl.DataFrame) -> None:
+    """Shows each delivery's rows to its observer."""
+    observers = {name: tally.observer for name, tally in tallies.items() if tally.observer}
+    if not observers:
+        return
+    parts = [
+        {(next(iter(tallies)),): frame}
+        if len(tallies) == 1
+        else frame.partition_by("_delivery", as_dict=True)
+        for frame in (accepted, rejected)
+    ]
+    for name, observer in observers.items():
+        observer.add(parts[0].get((name,), accepted[:0]), parts[1].get((name,)))

@@ -1,8 +1,8 @@
 """Stage 3: turns a block's cells into canonical values, and sets its bad rows aside."""
 
-from hypernorm.normalize.converter import Converter
+from hypernorm.normalize.converter import Begun, Converter
 from hypernorm.normalize.exchange import Exchange
 from hypernorm.normalize.spelling import Evidence, Spelling, settle
 from hypernorm.normalize.split import Split
 
-__all__ = ["Converter", "Evidence", "Exchange", "Spelling", "Split", "settle"]
+__all__ = ["Begun", "Converter", "Evidence", "Exchange", "Spelling", "Split", "settle"]

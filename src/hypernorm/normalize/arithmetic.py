@@ -13,7 +13,7 @@ from hypernorm.normalize.steps import Steps
 
 Term = int | pl.Expr
 
-# Leaves room below 2**127 for the doubling that rounding needs.
+# Within both 128 bits and 38 digits, with room for the error of a float.
 _LARGEST = 1e37
 _USUAL_PLACES = 12
 
@@ -51,13 +51,18 @@ class Conversion:
         return [above, product(self.over, self.rate_over, tail)]
 
 
+def wide_integer(number: int) -> pl.Expr:
+    """Asked for such a literal directly, Polars loads NumPy, which takes a tenth of a second."""
+    return pl.lit(str(number)).cast(pl.Int128)
+
+
 def _is(term: Term, number: int) -> bool:
     return isinstance(term, int) and term == number
 
 
 def _as(term: Term, dtype: pl.DataType) -> pl.Expr:
     if isinstance(term, int):
-        return pl.lit(float(term) if dtype == pl.Float64 else term, dtype)
+        return pl.lit(float(term)) if dtype == pl.Float64 else wide_integer(term)
     return term.cast(dtype)
 
 
@@ -78,7 +83,7 @@ def as_decimal(steps: Steps, plain: pl.Expr, conversion: Conversion, places: int
     if conversion.is_identity:
         return plain.cast(dtype, strict=False)
     units = _in_last_places(steps, plain, conversion, places, rounded=True)
-    last_place = pl.lit(Decimal(1).scaleb(-places), dtype)
+    last_place = pl.lit(f"1e-{places}").cast(dtype)
     return units.cast(pl.Decimal(38, 0), strict=False) * last_place
 
 
@@ -99,12 +104,12 @@ def _in_last_places(
     fits = (sizes[0].abs() < _LARGEST) & (sizes[1] < _LARGEST)
     above, below = map(steps.let, conversion.fraction(pl.Int128(), digits, ten, tail))
     below = steps.let(pl.when(fits).then(below))
-    floor = steps.let(above // below)
-    twice_rest = (above - floor * below) * 2
     if rounded:
-        result = floor + (twice_rest + (floor & 1) > below).cast(pl.Int128)
+        # Decimals divide to the nearest at their own scale, and a half to the even one.
+        whole = pl.Decimal(38, 0)
+        result = (above.cast(whole, strict=False) / below.cast(whole)).to_physical()
     else:
-        result = pl.when(twice_rest == 0).then(floor)
+        result = pl.when(above % below == 0).then(above // below)
     if not steps.careful:
         return result
     is_number = plain.cast(pl.Float64, strict=False).is_finite()

@@ -40,8 +40,8 @@ Columns = Mapping[str, SourceColumn]
 
 
 def frame_of(block: Block, wanted: Sequence[str]) -> tuple[pl.DataFrame, Columns]:
-    """The block's cells and flags under our own names, with each record's `position`."""
-    series = [pl.int_range(block.cells.height, dtype=pl.UInt32, eager=True).alias("position")]
+    """The block's cells and flags under our own names, with each record's `_row`."""
+    series = [_row_numbers(block)]
     columns, present = {}, {column.name: column for column in block.cells}
     for index, name in enumerate(wanted):
         if name in present:
@@ -52,6 +52,17 @@ def frame_of(block: Block, wanted: Sequence[str]) -> tuple[pl.DataFrame, Columns
             has = (flag is not None for flag in flags.values())
             columns[name] = SourceColumn(own, present[name].dtype, *has)
     return pl.DataFrame(series), columns
+
+
+def _row_numbers(block: Block) -> pl.Series:
+    """The numbers of the well-formed records, among all of the block's."""
+    size = block.cells.height + block.malformed.height
+    rows = pl.int_range(1, size + 1, dtype=pl.Int64, eager=True).alias("_row")
+    if block.malformed.is_empty():
+        return rows
+    return rows.filter(
+        pl.repeat(True, size, eager=True).scatter(block.malformed["position"], False)
+    )
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from hypernorm.normalize.steps import Steps
 
 NAIVE = pl.Datetime("us")
 _SECOND = 10**6
+_YEAR_1000 = -354_285 * 86_400 * _SECOND
 _CODES = "YymbdjHIMSfpzZ"
 _MONTH_NUMBERS = {
     name: number for number, month in enumerate(MONTHS, 1) for name in (month, month[:3])
@@ -90,22 +91,32 @@ def _parse_plain(
     plain: Sequence[PlainLayout], inputs: Sequence[pl.Series], _: Exchange
 ) -> pl.DataFrame:
     """Tries only the layouts that a sample of the block shows."""
-    frame, text = inputs[0].to_frame("text"), pl.col("text")
+    frame = inputs[0].to_frame("text")
     sample = inputs[0].gather_every(len(frame) // 50 + 1).drop_nulls().to_list()
     shown = [one for one in plain if any(re.match(one.guard, value) for value in sample)]
-    readings = frame.select(
-        pl.when(text.str.contains(one.guard))
-        .then(text)
-        .str.to_datetime(one.polars_format, time_unit="us", strict=False, cache=False)
-        .to_physical()
-        .alias(str(index))
-        for index, one in enumerate(shown or plain[:1])
+    readings = pl.DataFrame(
+        {str(index): _guarded(frame, one) for index, one in enumerate(shown or plain[:1])}
     )
     in_utc = [str(index) for index, one in enumerate(shown or plain[:1]) if one.is_utc]
     is_utc = pl.coalesce(in_utc).is_not_null() if in_utc else pl.lit(False)
     return readings.select(
         reading=pl.coalesce(pl.all()), offset=pl.when(is_utc).then(pl.lit(0, pl.Int64))
     )
+
+
+def _guarded(frame: pl.DataFrame, layout: PlainLayout) -> pl.Series:
+    """Polars also takes 25 for a year, 60 for a second, and too few digits. The guard does not."""
+    text, reading = pl.col("text"), pl.col("reading")
+    parsed = text.str.to_datetime(layout.polars_format, time_unit="us", strict=False, cache=False)
+    # At full width, each of those shows in the result, which is cheaper to check than the text.
+    is_sure = (
+        (text.str.len_bytes() == layout.full_width)
+        & (reading >= _YEAR_1000)
+        & ((reading % (60 * _SECOND) >= _SECOND) | ("%S" not in layout.polars_format))
+    )
+    fits = pl.when(is_sure).then(True).otherwise(text.str.contains(layout.guard))
+    checked = frame.with_columns(reading=parsed.to_physical()).select(pl.when(fits).then(reading))
+    return checked.to_series()
 
 
 def _parts(text: pl.Expr, layout: Layout) -> pl.Expr:

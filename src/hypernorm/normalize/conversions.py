@@ -9,7 +9,7 @@ import polars as pl
 
 from hypernorm.contract.measure import Measure, Money, Step
 from hypernorm.contract.plan import FieldPlan
-from hypernorm.normalize.arithmetic import Conversion
+from hypernorm.normalize.arithmetic import Conversion, wide_integer
 from hypernorm.normalize.cells import Columns, first_text
 from hypernorm.normalize.exchange import Exchange, currency_number
 from hypernorm.normalize.steps import Steps
@@ -124,5 +124,5 @@ class SourceUnit:
         undated = "The record has no date, and an exchange rate needs one."
         missing = foreign.is_not_null() & times.is_null() & ~rate_date.faulty
         steps.fault(self._plan.name, "no_rate", missing, shown, message.fill_null(undated), due)
-        one = pl.when(foreign.is_null()).then(pl.lit(1, pl.Int128))
+        one = pl.when(foreign.is_null()).then(wide_integer(1))
         return steps.let(pl.coalesce(one, times)), steps.let(pl.coalesce(one, over))

@@ -1,6 +1,8 @@
 """Runs a plan over blocks, and splits each into accepted and quarantined rows."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from threading import Lock
 
 import polars as pl
@@ -12,7 +14,7 @@ from hypernorm.normalize.eras import claims_of, unplaced_faults
 from hypernorm.normalize.exchange import Exchange
 from hypernorm.normalize.program import FAULTS, Outcome, Program
 from hypernorm.normalize.spelling import Evidence, Spelling
-from hypernorm.normalize.split import Split, split_block
+from hypernorm.normalize.split import Split, in_row_order, quarantined_rows
 from hypernorm.normalize.steps import Steps
 from hypernorm.records import Block
 
@@ -24,6 +26,24 @@ class _Job:
     columns: Columns
     spelling: Spelling
     exchange: Exchange
+
+    def __hash__(self) -> int:
+        return hash((self.spelling, *self.columns.items()))
+
+
+@dataclass(frozen=True)
+class Begun:
+    """A block after the quick steps. In each frame, `_row` counts its records from 1."""
+
+    size: int
+    job: _Job
+    accepted: pl.DataFrame
+    # The cells that are left for the careful steps, by era.
+    rest: dict[int, pl.DataFrame]
+    raw: pl.DataFrame
+    unplaced: pl.DataFrame
+    malformed: pl.DataFrame
+    eras: pl.DataFrame | None
 
 
 class Converter:
@@ -50,31 +70,62 @@ class Converter:
         """Whether a field of these types has no declared spelling."""
         return any(one.field.type in kinds for era in self._undeclared for one in era)
 
-    def convert(self, block: Block, spelling: Spelling, exchange: Exchange) -> Split:
+    def begin(self, block: Block, spelling: Spelling, exchange: Exchange) -> Begun:
+        """Converts the records that are plainly written and sound, which is nearly all."""
         cells, columns = frame_of(block, self.plan.columns)
         job = _Job(columns, spelling, exchange)
-        parts, faults, eras = {0: cells}, [], None
+        parts, unplaced, eras = {0: cells}, FAULTS.to_frame(), None
         if len(self.plan.eras) > 1:
             times = self._times(cells, job)
             claims = claims_of(self.plan.eras, self._time, times)
             claimed = _count(claims)
             parts = {era: cells.filter(claim & (claimed == 1)) for era, claim in enumerate(claims)}
-            faults.append(unplaced_faults(self._time, times, claimed))
-            eras = pl.concat(
-                part.select(_position="position", era=pl.lit(era)) for era, part in parts.items()
-            )
-        accepted, rejected = [], []
+            unplaced = unplaced_faults(self._time, times, claimed)
+            eras = pl.concat(part.select("_row", era=pl.lit(era)) for era, part in parts.items())
+        accepted, rest = [], {}
         for era, part in parts.items():
             quick = self._program(era, job, careful=False).run(part, exchange)
             accepted.append(quick.values.filter(~quick.faulty))
             if quick.faulty.any():
-                rest = part.filter(quick.faulty)
-                careful = self._program(era, job, careful=True).run(rest, exchange)
-                accepted.append(careful.values.filter(~careful.faulty))
-                rejected.append(careful.values.filter(careful.faulty))
-                faults.append(careful.faults)
-        all_faults = pl.concat([FAULTS.to_frame(), *faults])
-        return split_block(block, accepted, rejected, all_faults, self.plan, eras)
+                rest[era] = part.filter(quick.faulty)
+        doubtful = pl.concat([unplaced["_row"], *(part["_row"] for part in rest.values())]).sort()
+        texts: pl.Series | list[str] = (
+            block.raw(cells["_row"].search_sorted(doubtful)) if len(doubtful) else []
+        )
+        raw = pl.DataFrame({"_row": doubtful, "raw": pl.Series(texts, dtype=pl.String)})
+        malformed = block.malformed.with_columns(_row=pl.col("position").cast(pl.Int64) + 1)
+        size = cells.height + malformed.height
+        return Begun(size, job, in_row_order(accepted), rest, raw, unplaced, malformed, eras)
+
+    def finish(self, blocks: Sequence[Begun], rows_before: int = 0) -> Split:
+        """The careful steps have a fixed cost, so they take the rest of several blocks at once."""
+        starts = list(accumulate((block.size for block in blocks), initial=rows_before))
+
+        def joined(frames: Iterable[pl.DataFrame | None]) -> pl.DataFrame:
+            return pl.concat(
+                (
+                    frame.with_columns(pl.col("_row") + start) if start else frame
+                    for frame, start in zip(frames, starts, strict=False)
+                    if frame is not None
+                ),
+                how="diagonal",
+            )
+
+        accepted, rejected = [joined(block.accepted for block in blocks)], []
+        faults = [joined(block.unplaced for block in blocks)]
+        for era, job in {(era, block.job): None for block in blocks for era in block.rest}:
+            rest = joined(block.rest.get(era) if block.job == job else None for block in blocks)
+            careful = self._program(era, job, careful=True).run(rest.rechunk(), job.exchange)
+            accepted.append(careful.values.filter(~careful.faulty))
+            rejected.append(careful.values.filter(careful.faulty))
+            faults.append(careful.faults)
+        raw, malformed = joined(b.raw for b in blocks), joined(b.malformed for b in blocks)
+        return Split(
+            in_row_order(accepted),
+            quarantined_rows(self.plan, pl.concat(faults), rejected, raw, malformed),
+            pl.concat(rejected or [accepted[0][:0]], how="diagonal"),
+            joined(block.eras for block in blocks) if len(self.plan.eras) > 1 else None,
+        )
 
     def survey(
         self, block: Block, rows: int | None, known: Spelling, exchange: Exchange, into: Evidence

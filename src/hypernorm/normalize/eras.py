@@ -32,7 +32,7 @@ def unplaced_faults(name: str, times: Sequence[Outcome], claimed: pl.Series) -> 
     """Why no era claims a record, or more than one does."""
     readings = pl.DataFrame({str(n): outcome.values[name] for n, outcome in enumerate(times)})
     rows = readings.select(
-        position=times[0].values["_position"],
+        _row=times[0].values["_row"],
         claims=claimed,
         value=pl.concat_str(pl.all().cast(pl.String), separator=" or ", ignore_nulls=True),
     ).filter(pl.col("claims") != 1)
@@ -40,7 +40,7 @@ def unplaced_faults(name: str, times: Sequence[Outcome], claimed: pl.Series) -> 
     # An era whose column is empty has less to say than one that could not read its value.
     found = found.sort(pl.col("code") == "missing_required", maintain_order=True)
     unread = rows.filter((pl.col("value") == "") | (pl.col("claims") == 0))
-    own = found.join(unread, "position", "semi").unique("position", keep="first")
+    own = found.join(unread, "_row", "semi").unique("_row", keep="first")
     cases = [
         (
             pl.col("claims") > 1,
@@ -50,8 +50,8 @@ def unplaced_faults(name: str, times: Sequence[Outcome], claimed: pl.Series) -> 
         (pl.col("value") != "", "bad_date", "The time fits no period between the `changes`."),
         (pl.lit(True), "missing_required", "A time is required, to choose among the `changes`."),
     ]
-    others = rows.join(own, "position", "anti").select(
-        "position",
+    others = rows.join(own, "_row", "anti").select(
+        "_row",
         field=pl.lit(name),
         code=pl.coalesce(pl.when(case).then(pl.lit(code)) for case, code, _ in cases),
         value=pl.col("value").replace("", None),

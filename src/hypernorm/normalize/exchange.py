@@ -37,7 +37,8 @@ class Exchange:
 
     def __init__(self, supply: RateSupply) -> None:
         self._supply = supply
-        self._asked: list[pl.DataFrame] = []
+        # Currency and day packed into one number, by the book that answered and the target.
+        self._asked: dict[tuple[RateBook, str], list[pl.Series]] = {}
 
     def rates(
         self, target: str, currency: pl.Series, day: pl.Series, columns: list[str]
@@ -50,11 +51,10 @@ class Exchange:
             dtypes = {"due": pl.Boolean(), "problem": pl.String()}
             nulls = {name: pl.lit(None, dtypes.get(name, pl.Int128)) for name in columns}
             return rows.with_columns(**nulls).select(columns)
-        pairs = pl.DataFrame({"currency": distinct // 2**32, "day": distinct % 2**32 - 2**31})
-        numbers = pairs["currency"].unique().to_list()
-        book, found = self._fetching_if_due(target, pairs, numbers)
-        self._asked.append(found.hstack(pairs).with_columns(to=pl.lit(target)))
-        return _look_up(book, target, rows, numbers, columns)
+        numbers = (distinct // 2**32).unique().to_list()
+        book, found = self._fetching_if_due(target, rows, numbers, columns)
+        self._asked.setdefault((book, target), []).append(distinct)
+        return found
 
     def are_known(self, pinned: pl.DataFrame) -> pl.DataFrame:
         """Those of the pinned currencies and days that have a rate now."""
@@ -62,38 +62,46 @@ class Exchange:
         for (source, target), part in pinned.group_by("from", "to"):
             number = currency_number(source)
             pairs = part.select(pl.col("day").to_physical(), currency=number)
-            _, found = self._fetching_if_due(target, pairs, [number])
+            _, found = self._fetching_if_due(target, pairs, [number], ["numerator"])
             known.append(part.filter(found["numerator"].is_not_null()))
         return pl.concat(known)
 
     def pinned(self) -> pl.DataFrame:
         """The rate that served each currency and day."""
-        if not self._asked:
-            return PINNED.to_frame()
-        asked = pl.concat(self._asked).unique(["currency", "to", "day"])
-        codes = {number: _code(number) for number in asked["currency"].unique()}
-        named = asked.with_columns(pl.col("currency").replace_strict(codes).alias("from"))
-        return named.select(PINNED.names()).cast(PINNED).sort("from", "to", "day")
+        frames = [PINNED.to_frame()]
+        for (book, target), parts in self._asked.items():
+            packed = pl.concat(parts).unique().sort()
+            pairs = pl.DataFrame({"currency": packed // 2**32, "day": packed % 2**32 - 2**31})
+            codes = {number: _code(number) for number in pairs["currency"].unique()}
+            found = _look_up(book, target, pairs, list(codes), _RATE).hstack(pairs)
+            source = pl.col("currency").replace_strict(codes).alias("from")
+            frames.append(
+                found.select(source, pl.lit(target).alias("to"), "day", *_RATE).cast(PINNED)
+            )
+        return pl.concat(frames)
 
     def _fetching_if_due(
-        self, target: str, pairs: pl.DataFrame, numbers: list[int]
+        self, target: str, rows: pl.DataFrame, numbers: list[int], columns: list[str]
     ) -> tuple[RateBook, pl.DataFrame]:
-        book = self._supply.book
-        found = _look_up(book, target, pairs, numbers, [*_RATE, "due"])
-        if (found["due"] & (pairs["day"] <= (datetime.now(UTC).date() - _EPOCH).days)).any():
+        book, wanted = self._supply.book, list(dict.fromkeys([*columns, "due"]))
+        found = _look_up(book, target, rows, numbers, wanted)
+        today = (datetime.now(UTC).date() - _EPOCH).days
+        if found["due"].any() and (found["due"] & (rows["day"] <= today)).any():
             self._supply.fetch()
             book = self._supply.book
-            found = _look_up(book, target, pairs, numbers, [*_RATE, "due"])
+            found = _look_up(book, target, rows, numbers, wanted)
         return book, found
 
 
 def _look_up(
     book: RateBook, target: str, rows: pl.DataFrame, numbers: list[int], columns: list[str]
 ) -> pl.DataFrame:
+    """A day's place in the daily tables is plain arithmetic, which is cheaper than a join."""
     tables = [book.daily(_code(number), target)[columns] for number in numbers]
     days = len(tables[0])
     position = (pl.col("day") - (book.first_day - _EPOCH).days).clip(0, days - 1)
-    starts = [index * days for index in range(len(numbers))]
-    start = pl.col("currency").replace_strict(numbers, starts, default=None)
-    positions = rows.select((start + position).cast(pl.UInt32)).to_series()
+    starts = [
+        (pl.col("currency") == n).cast(pl.Int32) * (at * days) for at, n in enumerate(numbers)
+    ]
+    positions = rows.select(sum(starts, position).cast(pl.UInt32)).to_series()
     return pl.concat(tables, rechunk=True).select(pl.all().gather(positions))

@@ -10,6 +10,7 @@ from hypernorm.contract.field import NUMBERS
 from hypernorm.contract.measure import Quantity
 from hypernorm.contract.plan import FieldPlan
 from hypernorm.contract.values import typed
+from hypernorm.normalize.arithmetic import wide_integer
 from hypernorm.normalize.cells import Cell
 from hypernorm.normalize.steps import Steps
 from hypernorm.tables import dtype_of
@@ -66,5 +67,5 @@ def _beyond(
     units = min(max(exact * 10**field.scale, Fraction(-(10**38))), Fraction(10**38))
     stored = value.to_physical().cast(pl.Int128)
     if side > 0:
-        return stored > pl.lit(floor(units), pl.Int128), result
-    return stored < pl.lit(ceil(units), pl.Int128), result
+        return stored > wide_integer(floor(units)), result
+    return stored < wide_integer(ceil(units)), result

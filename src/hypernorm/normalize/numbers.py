@@ -31,10 +31,11 @@ class Style:
     @property
     def pattern(self) -> str:
         """A number without its sign. Groups are of three, or by lakh."""
-        wholes = ["[0-9]+"]
+        wholes = []
         for mark in self.group_marks:
             wholes.append(f"[1-9][0-9]{{0,2}}(?:[{mark}][0-9]{{3}})+")
             wholes.append(f"[1-9][0-9]?(?:[{mark}][0-9]{{2}})+[{mark}][0-9]{{3}}")
+        wholes.append("[0-9]+")
         point = f"[{self.decimal}]"
         return f"(?:(?:{'|'.join(wholes)})(?:{point}[0-9]*)?|{point}[0-9]+){_EXPONENT}"
 
@@ -56,10 +57,17 @@ def number_of(steps: Steps, cell: Cell, style: Style) -> Number:
     if style != Style("."):
         # The first mark is the usual one. The others are left to the careful steps.
         usual = Style(style.decimal, style.group_marks[0][0] if style.group_marks else "")
-        fitting = pl.when(cell.text.str.contains(f"^-?{usual.pattern}$")).then(cell.text)
-        styled = _without_marks(fitting, style, usual.thousands or "")
-        is_bare = False if cell.bare is None else cell.bare
-        plain = steps.let(pl.when(is_bare).then(cell.text).otherwise(styled))
+        unmarked = steps.let(_without_marks(cell.text, style, usual.thousands or ""))
+        has_groups = unmarked.str.len_bytes() != cell.text.str.len_bytes()
+        if usual.thousands != "." and style.decimal == ",":
+            has_groups |= cell.text.str.contains(".", literal=True)
+        is_proper = cell.text.str.contains(f"^-?{usual.pattern}$")
+        styled: pl.Expr = pl.when(pl.when(has_groups).then(is_proper).otherwise(True)).then(
+            unmarked
+        )
+        if cell.bare is not None:
+            styled = pl.when(cell.bare).then(cell.text).otherwise(styled)
+        plain = steps.let(styled)
     if not steps.careful:
         return Number(plain)
     is_plain = steps.let(plain.cast(pl.Float64, strict=False).is_not_null())

@@ -22,7 +22,7 @@ from hypernorm.normalize.times import time_of
 from hypernorm.tables import REASON
 
 # One row for each fault. A fault is `waiting` if time alone will mend it.
-FAULTS = pl.Schema({"position": pl.UInt32(), **REASON.to_schema(), "waiting": pl.Boolean()})
+FAULTS = pl.Schema({"_row": pl.Int64(), **REASON.to_schema(), "waiting": pl.Boolean()})
 
 
 @dataclass(frozen=True)
@@ -55,31 +55,32 @@ class Program:
         for name in keep:
             text = columns[name].text if name in columns else pl.lit(None, pl.String)
             self._values[kept_column(name)] = text
-        faults = self._steps.faults
-        self._found = [self._steps.let(fault.found) for fault in faults] if careful else []
-        faulty = pl.any_horizontal(self._found) if self._found else self._steps.faulty()
+        faulty = self._steps.faulty()
         named = (value.alias(name) for name, value in self._values.items())
-        self._outputs = [pl.col("position").alias("_position"), faulty.alias("_faulty"), *named]
+        self._outputs = [pl.col("_row"), faulty.alias("_faulty"), *named]
+        # The careful steps' messages can refer to any column.
+        used = {name for output in self._outputs for name in output.meta.root_names()}
+        self._keep = None if careful else used
 
     def run(self, cells: pl.DataFrame, exchange: Exchange) -> Outcome:
-        frame = self._steps.run(cells, exchange)
+        frame = self._steps.run(cells, exchange, self._keep)
         values = frame.select(self._outputs)
         return Outcome(values.drop("_faulty"), values["_faulty"], self._faults(frame))
 
     def _faults(self, frame: pl.DataFrame) -> pl.DataFrame:
         listed = [
             frame.lazy()
-            .filter(found)
+            .filter(fault.found)
             .select(
-                "position",
+                "_row",
                 field=pl.lit(fault.field),
                 code=fault.code,
                 value=fault.value,
                 message=fault.message,
                 waiting=fault.waiting.fill_null(False),
             )
-            for fault, found in zip(self._steps.faults, self._found, strict=False)
-            if frame[found.meta.output_name()].any()
+            for fault in self._steps.faults
+            if self._steps.careful and frame[fault.found.meta.output_name()].any()
         ]
         return pl.concat(listed).collect(engine="in-memory") if listed else FAULTS.to_frame()
 

@@ -1,6 +1,6 @@
 """A compiled plan: layers of Polars expressions, and the faults that they can find."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -47,6 +47,7 @@ class Steps:
         self.faults: list[RowFault] = []
         self._layers: list[_Layer] = []
         self._ready_at: dict[str, int] = {}
+        self._used_at: dict[str, int] = {}
 
     def let(self, expression: pl.Expr) -> pl.Expr:
         """Computes `expression` once, however often the result is used."""
@@ -96,23 +97,33 @@ class Steps:
         """`found` may be null for no fault."""
         code, message = (pl.lit(one) if isinstance(one, str) else one for one in (code, message))
         waiting = pl.lit(False) if waiting is None else waiting
-        self.faults.append(RowFault(name, code, found.fill_null(False), value, message, waiting))
+        found = self.let(found.fill_null(False))
+        self.faults.append(RowFault(name, code, found, value, message, waiting))
 
     def faulty(self, name: str | None = None) -> pl.Expr:
         """Whether a row has a fault so far, in one field or in any."""
         found = [fault.found for fault in self.faults if name in (None, fault.field)]
         return pl.any_horizontal(found) if found else pl.lit(False)
 
-    def run(self, frame: pl.DataFrame, exchange: Exchange) -> pl.DataFrame:
-        for layer in self._layers:
+    def run(
+        self, frame: pl.DataFrame, exchange: Exchange, keep: Collection[str] | None = None
+    ) -> pl.DataFrame:
+        """Columns that are not in `keep` are let go after their last use, to save memory."""
+        for level, layer in enumerate(self._layers):
             frame = frame.with_columns(layer.expressions) if layer.expressions else frame
             for call in layer.calls:
                 result = call.function([frame[name] for name in call.inputs], exchange)
                 frame = frame.hstack([result[old].alias(new) for old, new in call.outputs.items()])
+            if keep is not None:
+                frame = frame[
+                    [n for n in frame.columns if n in keep or self._used_at.get(n, 0) > level]
+                ]
         return frame
 
     def _level_after(self, names: Sequence[str]) -> int:
-        return max((self._ready_at.get(name, 0) for name in names), default=0)
+        level = max((self._ready_at.get(name, 0) for name in names), default=0)
+        self._used_at |= {name: max(level, self._used_at.get(name, 0)) for name in names}
+        return level
 
     def _new_column(self, level: int) -> str:
         if level == len(self._layers):

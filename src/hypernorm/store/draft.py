@@ -12,7 +12,7 @@ from hypernorm.store.partition import Partition
 from hypernorm.store.receipts import Change, DataFile, Delivery, Seen, Table
 
 # Bounds both the memory of a run and what an upsert has to write again.
-FILE_BYTES = 32 << 20
+FILE_BYTES = 16 << 20
 ROW_ID = ["_delivery", "_row"]
 
 

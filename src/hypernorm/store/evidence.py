@@ -3,9 +3,10 @@
 import hashlib
 import io
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -65,9 +66,23 @@ class Evidence:
 
     def rates(self, names: Sequence[str]) -> pl.DataFrame:
         """The pinned rates under these names, with each row's name in the column `pin`."""
-        files = {str(self._rates_file(name)): name for name in names}
-        scan = pl.scan_parquet(list(files), glob=False, include_file_paths="pin")
+        scan = pl.scan_parquet(
+            list(map(self._rates_file, names)), glob=False, include_file_paths="pin"
+        )
         return scan.with_columns(pl.col("pin").str.tail(32).str.head(24)).collect()
+
+    def save_profiles(self, by_delivery: Mapping[str, object]) -> str:
+        content = json.dumps(by_delivery, default=vars, separators=(",", ":")).encode()
+        name = hashlib.sha256(content).hexdigest()[:24]
+        durable.write(self._folder / "profiles" / f"{name}.json", content)
+        return name
+
+    def profiles(self, name: str) -> dict[str, Any]:
+        """By delivery, then by field."""
+        found: dict[str, Any] = json.loads(
+            (self._folder / "profiles" / f"{name}.json").read_bytes()
+        )
+        return found
 
     def _rates_file(self, name: str) -> Path:
         return self._folder / "rates" / f"{name}.parquet"

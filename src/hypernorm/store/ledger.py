@@ -1,21 +1,29 @@
 """The ledger table: one row for each delivery."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 import polars as pl
 
+from hypernorm.store.evidence import Evidence
 from hypernorm.store.receipts import Delivery
 from hypernorm.tables import TIMESTAMP
 
 _COUNTS = ("rows_read", "rows_accepted", "rows_quarantined", "rows_waiting", "lines_passed_over")
 _FINDING = pl.Struct({"code": pl.String, "field": pl.String, "message": pl.String})
 _EVENT = pl.Struct(dict.fromkeys(("at", "action", "by", "reason"), pl.String))
+_PROFILE = pl.Struct(
+    {"field": pl.String, "values": pl.Int64, "nulls": pl.Int64, "quantiles": pl.List(pl.Float64)}
+)
 _SCHEMA: dict[str, Any] = {
     **dict.fromkeys(("connector", "delivery", "source", "status", "reason"), pl.String),
     "sequence": pl.Int64,
     "received_at": pl.String,
     **dict.fromkeys(_COUNTS, pl.Int64),
+    **dict.fromkeys(("coverage", "coercion_error_rate", "seconds"), pl.Float64),
+    **dict.fromkeys(("first_time", "last_time"), pl.Float64),
+    "profile": pl.List(_PROFILE),
     **dict.fromkeys(("mode", "replaced_by", "plan"), pl.String),
     "version": pl.Int64,
     "size": pl.Int64,
@@ -26,12 +34,28 @@ _SCHEMA: dict[str, Any] = {
 }
 
 
-def ledger_of(deliveries: Iterable[Delivery], version: int) -> pl.LazyFrame:
+def ledger_of(deliveries: Iterable[Delivery], version: int, evidence: Evidence) -> pl.LazyFrame:
+    saved = cache(evidence.profiles)
+
+    def profile_of(delivery: Delivery) -> list[dict[str, Any]]:
+        fields = saved(delivery.profile)[delivery.id] if delivery.profile else {}
+        return [
+            {
+                "field": name,
+                "values": one["values"],
+                "nulls": one["rows"] - one["values"],
+                "quantiles": one["numbers"] and one["numbers"]["quantiles"],
+            }
+            for name, one in fields.items()
+        ]
+
     rows = [
         vars(one)
         | {
             "delivery": one.id,
             "version": version,
+            "coercion_error_rate": one.rows_unparsed / one.rows_read if one.rows_read else None,
+            "profile": profile_of(one),
             "reason": next((event.reason for event in one.history[::-1] if event.reason), None),
             "findings": [vars(finding) for finding in one.findings],
             "history": [vars(event) for event in one.history],
@@ -40,4 +64,5 @@ def ledger_of(deliveries: Iterable[Delivery], version: int) -> pl.LazyFrame:
     ]
     frame = pl.DataFrame({name: [row[name] for row in rows] for name in _SCHEMA}, _SCHEMA)
     received = pl.col("received_at").str.to_datetime("%+").cast(TIMESTAMP)
-    return frame.lazy().with_columns(received).sort("connector", "sequence")
+    times = (pl.col("first_time", "last_time") * 1e6).round().cast(pl.Int64).cast(TIMESTAMP)
+    return frame.lazy().with_columns(received, times).sort("connector", "sequence")

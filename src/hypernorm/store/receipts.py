@@ -55,7 +55,16 @@ class Delivery:
     # Among the quarantined rows: those that lack only a rate, and those whose rate is still due.
     rows_without_rate: int = 0
     rows_waiting: int = 0
+    # Those with a value that could not be read as its type.
+    rows_unparsed: int = 0
     lines_passed_over: int = 0
+    # The share of the connector's fields that have a value in some row.
+    coverage: float | None = None
+    seconds: float | None = None
+    # The span of its records' times, in seconds since 1970, and the file with its profile.
+    first_time: float | None = None
+    last_time: float | None = None
+    profile: str | None = None
     unmatched: tuple[str, ...] = ()
     # The undeclared spelling that it was read with, and the part that its own values showed.
     spelling: dict[str, Any] = field(default_factory=dict)

@@ -1,5 +1,6 @@
 """Converts deliveries block by block, into a sink."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Protocol
@@ -7,8 +8,9 @@ from typing import Protocol
 import polars as pl
 
 from hypernorm.errors import DeliveryError
-from hypernorm.monitor.tally import Tally, add_rows
-from hypernorm.normalize import Evidence, Exchange, Split
+from hypernorm.monitor.observer import Observer
+from hypernorm.monitor.tally import Tally, add_rows, observe
+from hypernorm.normalize import Begun, Evidence, Exchange, Split
 from hypernorm.read import require_columns
 from hypernorm.records import Block, Wanted
 from hypernorm.workflows.merging import Merged, mergeable
@@ -18,6 +20,8 @@ from hypernorm.workflows.threads import in_order
 # Called with a delivery's name, and the count of its records that were just converted.
 Progress = Callable[[str, int], None]
 
+_PENDING_BYTES = 16 << 20
+
 
 class Sink(Protocol):
     def stage(self, accepted: pl.DataFrame, quarantined: pl.DataFrame) -> None: ...
@@ -26,17 +30,18 @@ class Sink(Protocol):
         """Forget all rows, since they were read in the wrong spelling."""
 
 
-def convert_one(opened: Opened, sink: Sink, exchange: Exchange, progress: Progress) -> Tally:
-    """After a DeliveryError, the rows in the sink must not be used."""
+def convert_one(
+    opened: Opened, sink: Sink, exchange: Exchange, progress: Progress, *, watched: bool = False
+) -> Tally:
+    """The rows in the sink may only be used once `check_whole` has passed."""
     doubts = Evidence()
-    tally = _stream(opened, sink, exchange, progress, doubts)
+    tally = _stream(opened, sink, exchange, progress, doubts, watched=watched)
     if doubts.seen:
         assumed = opened.spelling
         opened.survey_all()
         if opened.spelling != assumed:
             sink.unstage()
-            tally = _stream(opened, sink, exchange, progress, doubts)
-    check_whole(opened, tally)
+            tally = _stream(opened, sink, exchange, progress, doubts, watched=watched)
     return tally
 
 
@@ -44,15 +49,18 @@ def convert_small(
     group: Sequence[Opened], sink: Sink, exchange: Exchange, progress: Progress
 ) -> dict[str, Tally]:
     """Running a plan has a fixed cost, which small deliveries share by being run as one."""
-    tallies = {opened.delivery: Tally() for opened in group}
+    tallies = {}
     for alike in mergeable(group):
-        converter = alike[0].converter
+        converter, start = alike[0].converter, time.perf_counter()
         merged = Merged({one.delivery: block for one in alike if (block := one.small_block)})
         for delivery, block in merged.blocks.items():
-            tallies[delivery].add_block(block)
-        split = converter.convert(merged.block, alike[0].spelling, exchange)
+            tallies[delivery] = Tally.of(block)
+            tallies[delivery].observer = Observer(converter.plan.fields)
+        split = converter.finish([converter.begin(merged.block, alike[0].spelling, exchange)])
         lineage = merged.lineage | {"_plan": pl.lit(converter.plan.fingerprint)}
         sink.stage(*_counted(split, lineage, {name: tallies[name] for name in merged.blocks}))
+        for delivery in merged.blocks:
+            tallies[delivery].seconds = (time.perf_counter() - start) / len(alike)
         progress(alike[-1].name, split.accepted.height + split.quarantined.height)
     return tallies
 
@@ -77,29 +85,41 @@ def check_whole(opened: Opened, tally: Tally) -> None:
 
 
 def _stream(
-    opened: Opened, sink: Sink, exchange: Exchange, progress: Progress, doubts: Evidence
+    opened: Opened,
+    sink: Sink,
+    exchange: Exchange,
+    progress: Progress,
+    doubts: Evidence,
+    *,
+    watched: bool,
 ) -> Tally:
-    converter, tally = opened.converter, Tally()
+    converter, start = opened.converter, time.perf_counter()
+    tally = Tally(observer=Observer(converter.plan.fields) if watched else None)
+    lineage = {"_delivery": pl.lit(opened.delivery), "_plan": pl.lit(converter.plan.fingerprint)}
 
-    def converted(part: Callable[[], Block]) -> tuple[Block, Split]:
+    def begin(part: Callable[[], Block]) -> tuple[Tally, Begun]:
         block = part()
-        return block, converter.convert(block, opened.spelling, exchange)
+        return Tally.of(block), converter.begin(block, opened.spelling, exchange)
 
-    for block, split in in_order(partial(converted, part) for part in opened.parts()):
-        before = tally.rows_read
-        tally.add_block(block)
-        lineage = {
-            "_delivery": pl.lit(opened.delivery),
-            "_row": pl.col("_row") + before,
-            "_plan": pl.lit(converter.plan.fingerprint),
-        }
-        rows = _counted(split, lineage, {opened.delivery: tally})
+    def finish(blocks: list[Begun]) -> None:
+        split = converter.finish(blocks, tally.rows_accepted + tally.rows_quarantined)
+        blocks.clear()
         if not opened.is_surveyed:
             for name, values in _unparsed(split.quarantined):
                 converter.add_evidence(name, values, doubts)
-        del block, split
-        sink.stage(*rows)
-        progress(opened.name, tally.rows_read - before)
+        sink.stage(*_counted(split, lineage, {opened.delivery: tally}))
+
+    pending: list[Begun] = []
+    for counts, begun in in_order(partial(begin, part) for part in opened.parts()):
+        tally.add_reading(counts)
+        progress(opened.name, begun.size)
+        pending.append(begun)
+        frames = (frame for one in pending for frame in (one.accepted, one.raw, *one.rest.values()))
+        if sum(frame.estimated_size() for frame in frames) >= _PENDING_BYTES:
+            finish(pending)
+    if pending:
+        finish(pending)
+    tally.seconds = time.perf_counter() - start
     return tally
 
 
@@ -108,6 +128,7 @@ def _counted(
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     accepted, bad = (rows.with_columns(**lineage) for rows in (split.accepted, split.quarantined))
     add_rows(tallies, accepted, bad)
+    observe(tallies, accepted, split.rejected.with_columns(**lineage))
     if split.eras is not None:
         for delivery, era in split.eras.select(lineage["_delivery"], "era").unique().iter_rows():
             tallies[delivery].eras.add(era)

@@ -1,9 +1,13 @@
 """One connector at work on a store."""
 
 import hashlib
+from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
+from threading import Event
 
 from hypernorm.contract.plan import Plan
+from hypernorm.contract.thresholds import Thresholds
 from hypernorm.errors import DeliveryError, UsageError
 from hypernorm.normalize import Converter, Exchange, Spelling
 from hypernorm.phrases import nearest
@@ -11,6 +15,7 @@ from hypernorm.rates.supply import RateSupply
 from hypernorm.read import open_file
 from hypernorm.store.dataset import Dataset
 from hypernorm.store.receipts import Delivery
+from hypernorm.workflows.baseline import Baseline
 from hypernorm.workflows.conversion import Progress
 from hypernorm.workflows.opening import Opened, wanted_by
 from hypernorm.workflows.results import DeliveryReport
@@ -35,10 +40,31 @@ class Feed:
         self.history = dataset.history(name)
         self.notes: list[str] = []
         self.reports: dict[tuple[str, str | None], DeliveryReport] = {}
+        self.thresholds = Thresholds(workspace.contract, name)
+        self.waits_for: Sequence[Feed] = ()
+        self.done = Event()
+        self._others = {one: dataset.history(one) for one in dataset.connectors if one != name}
         self._converters: dict[object, Converter] = {}
 
     def reload(self) -> None:
         self.history = self.dataset.history(self.name)
+        self.__dict__.pop("baseline", None)
+
+    @cached_property
+    def baseline(self) -> Baseline:
+        return Baseline(self.dataset.evidence, self.history.with_status("published"))
+
+    def other_baselines(self) -> dict[str, Baseline]:
+        """Connectors run side by side. So that timing decides nothing, each is compared with
+        those before it in the contract as they end, and with those after it as they began.
+        """
+        for earlier in self.waits_for:
+            earlier.done.wait()
+        ended = {feed.name: feed.history for feed in self.waits_for}
+        return {
+            name: Baseline(self.dataset.evidence, history.with_status("published"))
+            for name, history in (self._others | ended).items()
+        }
 
     def report(self, report: DeliveryReport) -> None:
         """What this run did to a delivery stands, when its file then turns out to be known."""
@@ -73,12 +99,16 @@ class Feed:
             )
         return self._converters[delivery.plan]
 
-    def conditions(self, delivery: Delivery, withdrawals: int) -> str:
+    def conditions(self, delivery: Delivery, decisions: int) -> str:
         """Everything but the rates that could change the verdict on a delivery."""
-        limit = self.workspace.contract.max_quarantined_percent(self.name)
         plan = self.converter(delivery.sequence).plan.fingerprint
-        text = f"{plan} {limit} {self.connector.order} {withdrawals}"
-        return hashlib.sha256(text.encode()).hexdigest()[:12]
+        text = f"{plan} {self.thresholds} {self.connector.order}"
+        return f"{hashlib.sha256(text.encode()).hexdigest()[:12]}/{decisions}"
+
+    def decisions(self) -> int:
+        """Counts the approvals and withdrawals. Either can make a held delivery acceptable."""
+        events = (event for one in self.history.deliveries.values() for event in one.history)
+        return sum(event.action in ("approved", "withdrawn") for event in events)
 
     def remembered_spelling(self) -> Spelling:
         settled: dict[str, str] = {}

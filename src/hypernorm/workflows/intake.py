@@ -51,6 +51,7 @@ class Intake:
         known = feed.history.deliveries.values()
         self.sequence = max((delivery.sequence for delivery in known), default=0)
         self._by_hash = {one.sha256: one for one in sorted(known, key=lambda one: one.sequence)}
+        self._stored_columns = {column for delivery in known for column in delivery.unmatched}
         self._repeats = Counter(delivery.sha256 for delivery in known)
 
     def arrivals(self, files: list[SourceFile]) -> Iterator[Arrival]:
@@ -98,7 +99,9 @@ class Intake:
             evidence.keep(content, raw := sha256 or file_hash(content))
             return raw
         with evidence.incoming() as scratch:
-            write_redacted(self.feed, content, name, self.sequence + 1, scratch)
+            write_redacted(
+                self.feed, content, name, self.sequence + 1, scratch, self._stored_columns
+            )
             evidence.keep(scratch, raw := file_hash(scratch))
         return raw
 

@@ -11,7 +11,8 @@ from hypernorm.phrases import counted
 from hypernorm.store.dataset import now
 from hypernorm.store.draft import Draft
 from hypernorm.store.receipts import Delivery, Event
-from hypernorm.workflows import repeats, snapshots, upserts
+from hypernorm.workflows import repeats, snapshots, upserts, watching
+from hypernorm.workflows.drift import drift_findings
 from hypernorm.workflows.feed import Feed
 from hypernorm.workflows.opening import Opened, spelling_record
 
@@ -34,16 +35,34 @@ def judge_and_place(
     connector, ids = feed.connector, [one.delivery.id for one in batch]
     adds = connector.mode in (None, "append")
     shared = repeats.SharedKeys(draft, connector.record_key if adds else (), ids)
-    withdrawals = len(draft.history.with_status("withdrawn"))
+    decisions = feed.decisions()
+    profiles = {
+        one.delivery.id: one.tally.observer.profile
+        for one in batch
+        if one.tally and one.tally.observer
+    }
+    saved = feed.dataset.evidence.save_profiles(profiles) if profiles else None
+    repeated = repeats.repeated_keys(draft, connector, ids)
     for one in batch:
         if one.error and approval:
             raise one.error
-        delivery = _described(feed, draft, one, withdrawals)
-        findings = tuple(_findings(feed, draft, delivery, one, shared))
+        delivery = _described(feed, draft, one, decisions)
+        found = [*_findings(feed, draft, delivery, one, shared), *repeated.get(delivery.id, ())]
+        plan, before = (
+            feed.converter(delivery.sequence).plan,
+            feed.baseline.before(delivery.sequence),
+        )
+        found += drift_findings(
+            feed.dataset.evidence, delivery, plan, one.tally, tuple(found), before
+        )
+        findings = tuple(watching.softened(feed, finding) for finding in found)
         is_held = approval is None and any(finding.holds for finding in findings)
         delivery = replace(delivery, findings=findings, replaced_by=None)
+        delivery = replace(delivery, profile=saved if delivery.id in profiles else None)
         event = Event(now(), "held" if is_held else "published")
         draft.record(decided(delivery, approval or event, "held" if is_held else "published"))
+        if not is_held:
+            feed.baseline.add(delivery, profiles[delivery.id])
         _supersede(feed, draft, draft.history.deliveries[delivery.id])
     held = [name for name in ids if draft.history.deliveries[name].status != "published"]
     draft.move_deliveries(held, "canonical", None)
@@ -59,7 +78,7 @@ def decided(delivery: Delivery, event: Event, status: str) -> Delivery:
     return replace(delivery, status=status, history=(*delivery.history, event))  # type: ignore[arg-type]
 
 
-def _described(feed: Feed, draft: Draft, one: Converted, withdrawals: int) -> Delivery:
+def _described(feed: Feed, draft: Draft, one: Converted, decisions: int) -> Delivery:
     plan = feed.converter(one.delivery.sequence).plan
     feed.dataset.evidence.save_plan(plan)
     tally, opened = one.tally or Tally(), one.opened
@@ -67,7 +86,7 @@ def _described(feed: Feed, draft: Draft, one: Converted, withdrawals: int) -> De
         one.delivery,
         mode=feed.connector.mode,
         plan=plan.fingerprint,
-        conditions=feed.conditions(one.delivery, withdrawals),
+        conditions=feed.conditions(one.delivery, decisions),
         rows_read=tally.rows_read,
         rows_accepted=tally.rows_accepted,
         rows_quarantined=tally.rows_quarantined,
@@ -79,6 +98,7 @@ def _described(feed: Feed, draft: Draft, one: Converted, withdrawals: int) -> De
         settled=spelling_record(opened.settled) if opened else {},
         rates=one.rates,
     )
+    delivery = watching.with_metrics(delivery, tally, plan.contract.record_time)
     if feed.connector.mode == "snapshot":
         return snapshots.with_revision(draft, feed.connector, delivery)
     return delivery
@@ -91,7 +111,8 @@ def _findings(
         assert one.error is not None
         yield Finding(one.error.code, one.error.message, one.error.field, holds=True)
         return
-    yield from gate_findings(one.tally, feed.workspace.contract.max_quarantined_percent(feed.name))
+    yield from gate_findings(one.tally, feed.thresholds.max_quarantined_percent)
+    yield from watching.suspicions(feed, delivery, one.tally)
     yield from repeats.resent_findings(draft.history, delivery, feed.connector.mode)
     yield from repeats.log_findings(feed, draft.history, delivery)
     yield from shared.findings(delivery)

@@ -7,7 +7,7 @@ from hypernorm.errors import DeliveryError
 from hypernorm.monitor.tally import Tally
 from hypernorm.normalize import Exchange
 from hypernorm.store.draft import Draft
-from hypernorm.store.receipts import Event
+from hypernorm.store.receipts import Delivery, Event
 from hypernorm.workflows.conversion import check_whole, convert_one, convert_small
 from hypernorm.workflows.feed import Feed
 from hypernorm.workflows.intake import Arrival
@@ -76,10 +76,17 @@ def _commit(feed: Feed, batch: _Batch, approval: Event | None) -> None:
                 draft.see(arrival.file.name, arrival.seen)
     for arrival in batch.arrivals:
         if delivery := feed.history.deliveries.get(arrival.delivery.id if arrival.delivery else ""):
-            feed.report(DeliveryReport.of(delivery, is_new=True))
+            feed.report(DeliveryReport.of(delivery, is_new=not _is_same_hold(arrival, delivery)))
         elif arrival.file and arrival.known:
             known = feed.history.deliveries[arrival.known]
             feed.report(DeliveryReport.of(known, arrival.file.name, is_new=False))
+
+
+def _is_same_hold(arrival: Arrival, judged: Delivery) -> bool:
+    """Held again under the same rules, after a decision on some other delivery."""
+    before = arrival.delivery.conditions if arrival.delivery else None
+    rules = [(one or "").partition("/")[0] for one in (before, judged.conditions)]
+    return judged.status == "held" and rules[0] == rules[1]
 
 
 def _convert(feed: Feed, batch: _Batch, draft: Draft) -> dict[str, Tally]:
@@ -89,10 +96,10 @@ def _convert(feed: Feed, batch: _Batch, draft: Draft) -> dict[str, Tally]:
         tallies = convert_small(group, draft, batch.exchange, feed.progress)
     for opened in group:
         try:
-            if opened.delivery in tallies:
-                check_whole(opened, tallies[opened.delivery])
-            else:
-                tallies[opened.delivery] = convert_one(opened, draft, batch.exchange, feed.progress)
+            if opened.delivery not in tallies:
+                tally = convert_one(opened, draft, batch.exchange, feed.progress, watched=True)
+                tallies[opened.delivery] = tally
+            check_whole(opened, tallies[opened.delivery])
         except DeliveryError as error:
             batch.errors[opened.delivery] = error
     return tallies

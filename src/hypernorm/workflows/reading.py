@@ -31,4 +31,4 @@ def scan_table(workspace: Workspace, table: TableName) -> pl.LazyFrame:
         return scan_resolution(workspace, dataset, table)
     histories = map(dataset.history, dataset.connectors)
     deliveries = (one for history in histories for one in history.deliveries.values())
-    return ledger_of(deliveries, dataset.version)
+    return ledger_of(deliveries, dataset.version, dataset.evidence)

@@ -9,16 +9,18 @@ from hypernorm.workflows.feed import Feed
 from hypernorm.workflows.opening import wanted_by
 
 
-def write_redacted(feed: Feed, content: Path, name: str, sequence: int, to: Path) -> None:
+def write_redacted(
+    feed: Feed, content: Path, name: str, sequence: int, to: Path, stored: set[str]
+) -> None:
+    """`stored` has the unread columns that earlier deliveries were kept with. It is added to."""
     plan, columns = feed.converter(sequence).plan, feed.connector.redact
 
     def check(found: frozenset[str], others: tuple[str, ...]) -> None:
         """A redacted column that is missing may only have been renamed."""
         missing = [column for column in columns if column not in found]
         if not missing:
-            return
-        stored = {column for one in feed.history.deliveries.values() for column in one.unmatched}
-        if unknown := [column for column in others if column not in stored]:
+            stored.update(others)
+        elif unknown := [column for column in others if column not in stored]:
             likely = nearest(missing[0], unknown) or unknown[0]
             raise DeliveryError(
                 "redaction_missed",

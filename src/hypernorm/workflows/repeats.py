@@ -7,6 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
+from hypernorm.contract.connector import Connector
 from hypernorm.findings import Finding
 from hypernorm.phrases import counted
 from hypernorm.read import header_size
@@ -149,3 +150,36 @@ class SharedKeys:
                 )
                 yield Finding("key_already_published", message, self._key[0], holds=True)
                 return
+
+
+def repeated_keys(
+    draft: Draft, connector: Connector, new: Sequence[str]
+) -> dict[str, list[Finding]]:
+    """By delivery. In a log, and among revisions, a key is meant to come again."""
+    if not connector.record_key or not new or connector.mode == "log":
+        return {}
+    key = list(connector.record_key)
+    revision = [connector.revised_at] if connector.mode == "upsert" and connector.revised_at else []
+    rows = draft.scan("canonical", new).select("_delivery", *dict.fromkeys(key + revision))
+    repeated = (
+        rows.drop_nulls()
+        .group_by(pl.all())
+        .agg(_count=pl.len())
+        .filter(pl.col("_count") > 1)
+        .group_by("_delivery")
+        .agg(pl.len(), key_text([pl.col(name) for name in key]).min())
+    )
+    upserts = connector.mode == "upsert"
+    outcome = "The last row of each wins." if upserts else "Their records would be counted twice."
+    return {
+        delivery: [
+            Finding(
+                "repeated_keys",
+                f"{counted(count, 'record key')} came more than once, such as "
+                f'"{example[:60]}". {outcome}',
+                key[0],
+                holds=not upserts,
+            )
+        ]
+        for delivery, count, example in repeated.collect().iter_rows()
+    }

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from hypernorm.errors import UsageError
 from hypernorm.findings import Finding
-from hypernorm.sources.files import find_files, is_pattern
+from hypernorm.sources.files import find_files, is_pattern, name_order
 from hypernorm.store.dataset import Dataset, OvertakenError
 from hypernorm.store.sweep import sweep_expired_bytes, sweep_tables
 from hypernorm.workflows.conversion import Progress
@@ -39,13 +39,14 @@ def run(workspace: Workspace, names: Sequence[str], progress: Progress) -> RunRe
     feeds = [Feed(workspace, dataset, name, rates, advance) for name in names]
     if not any(feed.connector.source for feed in feeds):
         raise UsageError("There is nothing to run. Give a connector a `source`: a path or a glob.")
-    for feed in feeds:
+    for at, feed in enumerate(feeds):
         feed.check_changes()
+        feed.waits_for = feeds[:at]
     dataset.prepare()
     try:
         with ThreadPoolExecutor(_CONNECTORS_AT_ONCE) as pool:
             try:
-                list(pool.map(lambda feed: until_committed(partial(_run_feed, feed)), feeds))
+                list(pool.map(_run_to_the_end, feeds))
             finally:
                 stopped.set()
     finally:
@@ -54,7 +55,11 @@ def run(workspace: Workspace, names: Sequence[str], progress: Progress) -> RunRe
     notes += follow_up(workspace, dataset)
     if rates.failure:
         notes.append(f"Exchange rates could not be fetched. {rates.failure}")
-    reports = (report for feed in feeds for report in feed.reports.values())
+    reports = (
+        report
+        for feed in feeds
+        for report in sorted(feed.reports.values(), key=lambda one: name_order(one.source))
+    )
     return RunReport(tuple(reports), tuple(dict.fromkeys(notes)))
 
 
@@ -67,12 +72,23 @@ def follow_up(workspace: Workspace, dataset: Dataset) -> list[str]:
     return keep_up_to_date(workspace, dataset)
 
 
+def _run_to_the_end(feed: Feed) -> None:
+    try:
+        until_committed(partial(_run_feed, feed))
+    finally:
+        feed.done.set()
+
+
 def _run_feed(feed: Feed) -> None:
     """Each step starts from what is committed, so all of them can be repeated at any time."""
     feed.reload()
     release_waiting_rows(feed)
     publish(feed, _held_to_try_again(feed))
     publish(feed, _arrivals(feed))
+    for key, report in feed.reports.items():
+        known = feed.history.deliveries.get(report.delivery or "")
+        if known and known.status == "superseded":
+            feed.reports[key] = DeliveryReport.of(known, report.source, is_new=False)
     reported = {report.delivery for report in feed.reports.values()}
     for delivery in feed.history.deliveries.values():
         if delivery.id not in reported and (delivery.status == "held" or delivery.rows_waiting):
@@ -90,10 +106,10 @@ def until_committed(work: Callable[[], Result]) -> Result:
 
 def _held_to_try_again(feed: Feed) -> Iterator[Arrival]:
     held = [delivery for delivery in feed.history.with_status("held") if not delivery.expired]
-    withdrawals = len(feed.history.with_status("withdrawn"))
+    decisions = feed.decisions()
     with_rates = {delivery.id for delivery in with_new_rates(feed, held)}
     for delivery in sorted(held, key=lambda delivery: delivery.sequence):
-        is_stale = delivery.conditions != feed.conditions(delivery, withdrawals)
+        is_stale = delivery.conditions != feed.conditions(delivery, decisions)
         is_still_held = feed.history.deliveries[delivery.id].status == "held"
         if is_still_held and (is_stale or delivery.id in with_rates):
             yield Arrival(delivery)

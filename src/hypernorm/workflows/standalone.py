@@ -10,7 +10,7 @@ from hypernorm.normalize import Converter, Exchange, Spelling
 from hypernorm.read import open_file, open_frame
 from hypernorm.sources.files import file_hash
 from hypernorm.tables import QUARANTINE, canonical_schema
-from hypernorm.workflows.conversion import Progress, convert_one
+from hypernorm.workflows.conversion import Progress, check_whole, convert_one
 from hypernorm.workflows.intake import delivery_id
 from hypernorm.workflows.opening import Opened, wanted_by
 from hypernorm.workflows.workspace import Workspace
@@ -85,5 +85,5 @@ class Normalizer:
             delivery, name, reader = "", "the data", open_frame(data, wanted_by(plan))
         exchange, sink = Exchange(self._rates), Collected(self._schema, self._connector, spill_to)
         opened = Opened(delivery, name, reader, self._converter, Spelling(), exchange)
-        convert_one(opened, sink, exchange, progress)
+        check_whole(opened, convert_one(opened, sink, exchange, progress))
         return sink

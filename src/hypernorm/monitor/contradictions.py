@@ -1,0 +1,93 @@
+"""Finds a column's name, or a column that is not read, saying another unit than the declared."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache
+
+from hypernorm.contract.measure import Measure, Money
+from hypernorm.contract.plan import FieldPlan
+from hypernorm.findings import Finding
+from hypernorm.monitor.case import Case
+from hypernorm.units import UnitError
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])\d?|[A-Z]?[a-z]+\d?|[°%€£$][A-Z]?")
+_NAMES_A_UNIT = re.compile(
+    r"curr|ccy|^cur$|w(?:ä|ae?)hrung|devise|moneda|divisa|valuta|unit(?!.?(?:price|cost|id))"
+    r"|uom|einheit|unidad|eenheid|scale|measure",
+    re.IGNORECASE,
+)
+# Codes and units that are more often plain words in a column's name.
+_WORDS = re.compile("[adhinrstv]|all|am|at|bob|cup|gel|in|mad|min|mop|pen|rub|sos|top|try", re.I)
+
+
+def may_name_units(columns: Sequence[str]) -> list[str]:
+    return [column for column in columns if _NAMES_A_UNIT.search(column)]
+
+
+def _means(measure: Measure, token: str) -> object | None:
+    with suppress(UnitError):
+        return measure.source(token)
+    return None
+
+
+@lru_cache(maxsize=1024)
+def _named_units(plan: FieldPlan, column: str) -> tuple[str, ...]:
+    """The words of a column's name that are units of the field. The first word names the thing."""
+    assert plan.measure is not None
+    words = _WORD.findall(column)
+    last = [f"{words[-2]}/{words[-1]}"] if len(words) > 2 else []
+    tokens = [*re.findall(r"[(\[]([^)\]]+)[)\]]", column), *last]
+    is_money = isinstance(plan.measure, Money)
+    tokens += [w for w in (words if is_money else words[1:][-1:]) if not _WORDS.fullmatch(w)]
+    return tuple(token for token in tokens if _means(plan.measure, token))
+
+
+def _with_static_units(case: Case) -> Iterator[tuple[FieldPlan, Measure, str]]:
+    for plan in case.fields.values():
+        if plan.measure and plan.declaration.is_static:
+            yield plan, plan.measure, plan.declaration.unit or ""
+
+
+def name_findings(case: Case) -> Iterator[Finding]:
+    for plan, measure, declared in _with_static_units(case):
+        # Whoever wrote a change knows that the column has kept its old name.
+        if any(plan.name in change.unit_declarations for change in case.plan.changes):
+            continue
+        for column in (one for one in plan.aliases if one in case.tally.found):
+            named = _named_units(plan, column)
+            if named and not any(measure.agrees(token, declared) for token in named):
+                message = (
+                    f'The column "{column}" is named for {named[0]}, but {plan.name} is declared '
+                    f"as {declared}. If the name is right, correct the connector: "
+                    f"unit_declarations: {{{plan.name}: {named[0]}}}"
+                )
+                # A column with the field's own name may have been named after the field.
+                yield Finding("contradicting_name", message, plan.name, holds=column != plan.name)
+
+
+def column_findings(case: Case, unread: Mapping[str, Sequence[str]]) -> Iterator[Finding]:
+    """`unread` has the distinct values of the columns that `may_name_units`."""
+    fields = list(_with_static_units(case))
+    for column, values in unread.items():
+        served = [
+            (plan, measure, declared, [v for v in values if not measure.agrees(v, declared)])
+            for plan, measure, declared in fields
+            if sum(bool(_means(measure, value)) for value in values) * 2 > len(values)
+        ]
+        # With one column for several fields, it may be speaking of just the one that agrees.
+        if any(not differing for *_, differing in served):
+            continue
+        for plan, measure, declared, differing in served:
+            others = [value for value in differing if _means(measure, value)]
+            named = (token for alias in plan.aliases for token in _named_units(plan, alias))
+            is_confirmed = any(a != plan.name for a in plan.aliases) and any(
+                measure.agrees(token, declared) for token in named
+            )
+            if others and not is_confirmed:
+                message = (
+                    f'The unmapped column "{column}" says {", ".join(others[:5])}, but {plan.name} '
+                    f"is declared as {declared}. If that is its unit, correct the connector: "
+                    f'unit_declarations: {{{plan.name}: {{from_field: "{column}"}}}}'
+                )
+                yield Finding("contradicting_column", message, plan.name, holds=True)

@@ -1,0 +1,116 @@
+"""What earlier deliveries let us expect of a field's level, and how surprising a new one is."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median
+
+from hypernorm.monitor.profile import Level
+
+DAY = 86_400
+YEAR = 365.25 * DAY
+# Until a connector's own steps are known, a guess counts as this many of them.
+_GUESS_WEIGHT = 2
+_SAME_SEASON = 20 * DAY
+
+
+@dataclass(frozen=True)
+class Point:
+    """One delivery's level. `time` is the middle of its records' times, where it has any."""
+
+    level: Level
+    time: float | None = None
+    # A person approved this level, so the step to it says nothing about the usual ones.
+    is_approved: bool = False
+
+
+@dataclass(frozen=True)
+class Habit:
+    """How a kind of quantity moves, before its own history is known."""
+
+    # The usual step between two deliveries, and the least that is ever assumed.
+    step: float
+    least_step: float
+    # Temperatures drift with the season, so they step further across a gap in time.
+    is_seasonal: bool = False
+
+
+@dataclass(frozen=True)
+class Expectation:
+    # A level that is close to any of these is no surprise. The first is the main forecast.
+    middles: tuple[float, ...]
+    step: float
+    spread: float
+    # The usual distance between the logarithms of two deliveries' spreads.
+    spread_step: float
+
+    def surprise(self, level: Level) -> float:
+        """How many usual steps the level is away."""
+        noise = max(self.spread, level.spread if level.count > 2 else 0) ** 2 / level.count
+        distance = min(abs(level.middle - middle) for middle in self.middles)
+        return distance / math.sqrt(self.step**2 + noise)
+
+    def spread_surprise(self, level: Level) -> float:
+        if level.count < 5 or not level.spread or not self.spread:
+            return 0.0
+        distance = abs(math.log(level.spread / self.spread))
+        return distance / math.sqrt(self.spread_step**2 + 1 / level.count)
+
+
+def expectation_of(past: Sequence[Point], time: float | None, habit: Habit) -> Expectation:
+    """`past` is in the order of time, or else of arrival, and is not empty."""
+    spreads = [point.level.spread for point in past if point.level.count >= 5]
+    middles = [point.level.middle for point in past]
+    spread = median(spreads) if spreads else Level.of(sorted(middles)).spread
+    nearest = _nearest(past, time)
+    # The level either wanders, so that the nearest delivery is the best forecast, or it holds.
+    moves = [(a, b) for a, b in pairwise(past) if not b.is_approved]
+    wander = _scatter([b.level.middle - a.level.middle for a, b in moves], habit, spread)
+    since = max((at for at, point in enumerate(past) if point.is_approved), default=0)
+    steady = middles[since:]
+    centre = sum(steady) / len(steady)
+    hold = _scatter([middle - centre for middle in steady[1:]], habit, spread)
+    if len(steady) >= 4 and hold < wander:
+        forecasts, step = [centre], hold
+    else:
+        forecasts, step = [past[nearest].level.middle], wander
+        step = math.hypot(step, spread / math.sqrt(past[nearest].level.count))
+    step *= _widening(past, past[nearest], time, habit)
+    forecasts += [point.level.middle for point in past if _is_same_season(point, time)]
+    # An approved level is normal from now on, but may also have been a single spike.
+    for at in range(max(len(past) - 2, 0), len(past)):
+        if past[at].is_approved:
+            forecasts += middles[max(at - 1, 0) : at + 1]
+    logs = [math.log(one / spread) for one in spreads if one and spread]
+    return Expectation(tuple(forecasts), step, spread, _scatter(logs, Habit(0.4, 0.2), 0))
+
+
+def _scatter(differences: Sequence[float], habit: Habit, spread: float) -> float:
+    guess = max(habit.step, spread / 4)
+    total = sum(difference**2 for difference in differences) + _GUESS_WEIGHT * guess**2
+    return max(math.sqrt(total / (len(differences) + _GUESS_WEIGHT)), habit.least_step)
+
+
+def _nearest(past: Sequence[Point], time: float | None) -> int:
+    def distance(at: int) -> float:
+        then = past[at].time
+        return 0 if time is None or then is None else abs(time - then)
+
+    return min(reversed(range(len(past))), key=distance)
+
+
+def _widening(past: Sequence[Point], nearest: Point, time: float | None, habit: Habit) -> float:
+    """A level wanders further while a feed pauses."""
+    if time is None or nearest.time is None:
+        return 1.0
+    times = [point.time for point in past if point.time is not None]
+    gaps = [later - earlier for earlier, later in pairwise(times)]
+    usual = max(median(gaps) if gaps else 0, (30 if habit.is_seasonal else 180) * DAY)
+    return math.sqrt(min(max(abs(time - nearest.time) / usual, 1), 6))
+
+
+def _is_same_season(point: Point, time: float | None) -> bool:
+    if time is None or point.time is None or point.level.count < 5:
+        return False
+    return abs(abs(time - point.time) - YEAR) <= _SAME_SEASON

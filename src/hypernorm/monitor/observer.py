@@ -1,0 +1,130 @@
+"""Watches a delivery's rows go by: exact counts and extremes, and an even sample."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from hypernorm.contract.field import NUMBERS, TIMES, CanonicalField
+from hypernorm.monitor.profile import FieldProfile, Numbers, Profile
+
+SAMPLE_ROWS = 4000
+# Multiples of this spread evenly, so no period in the data lines up with the sample.
+_GOLDEN = 0x9E3779B1
+_ALL = 2**32
+
+
+@dataclass
+class Extreme:
+    value: float
+    row: int
+
+
+@dataclass
+class Counts:
+    values: int = 0
+    null_tail: int = 0
+    lowest: Extreme | None = None
+    highest: Extreme | None = None
+
+
+def _as_number(name: str, field: CanonicalField) -> pl.Expr:
+    """Times become seconds since 1970."""
+    column = pl.col(name)
+    return (column.dt.epoch("s") if field.type in TIMES else column).cast(pl.Float64)
+
+
+class Observer:
+    def __init__(self, fields: Mapping[str, CanonicalField]) -> None:
+        self.fields = fields
+        self.rows = 0
+        self.counts = {name: Counts() for name in fields}
+        self._ordered = {n: f for n, f in fields.items() if f.type in (*NUMBERS, *TIMES)}
+        self._share = _ALL
+        self._samples: list[pl.DataFrame] = []
+        self._rejected: list[pl.DataFrame] = []
+
+    def add(self, accepted: pl.DataFrame, rejected: pl.DataFrame | None = None) -> None:
+        """`rejected` has the values of quarantined rows, as far as they could be converted."""
+        if rejected is not None and sum(map(len, self._rejected)) < SAMPLE_ROWS:
+            self._rejected.append(rejected.head(SAMPLE_ROWS))
+        if accepted.is_empty():
+            return
+        self.rows += accepted.height
+        for name, counts in self.counts.items():
+            column = accepted.get_column(name, default=None)
+            self._count(counts, accepted.height, column)
+            if column is not None and name in self._ordered:
+                self._stretch(counts, accepted, name)
+        while self.rows * self._share > SAMPLE_ROWS * _ALL:
+            self._share //= 2
+        self._samples.append(accepted.select("_row", *(set(self._ordered) & set(accepted.columns))))
+        if self._share < _ALL:
+            is_chosen = (pl.col("_row") * _GOLDEN) & (_ALL - 1) < self._share
+            self._samples = [pl.concat(self._samples, how="diagonal").filter(is_chosen).rechunk()]
+
+    @property
+    def is_sampled(self) -> bool:
+        return self._share < _ALL
+
+    @cached_property
+    def sample(self) -> dict[str, list[float | None]]:
+        """`_row` and each number or time, in the order of the rows."""
+        return self._as_lists(self._samples)
+
+    @cached_property
+    def with_rejected(self) -> dict[str, list[float | None]]:
+        """A range turns away just the values that would show a wrong unit best."""
+        frames = [] if self.is_sampled else self._samples
+        return self._as_lists([*frames, *self._rejected])
+
+    @cached_property
+    def profile(self) -> Profile:
+        return {name: self._profile_of(name, field) for name, field in self.fields.items()}
+
+    def _as_lists(self, frames: list[pl.DataFrame]) -> dict[str, list[float | None]]:
+        if not frames:
+            return {name: [] for name in ("_row", *self._ordered)}
+        frame = frames[0] if len(frames) == 1 else pl.concat(frames, how="diagonal").sort("_row")
+        present = set(frame.columns)
+        numbers = (
+            _as_number(name, field) if name in present else pl.lit(None).alias(name)
+            for name, field in self._ordered.items()
+        )
+        return frame.select("_row", *numbers).to_dict(as_series=False)
+
+    def _profile_of(self, name: str, field: CanonicalField) -> FieldProfile:
+        counts = self.counts[name]
+        values = [value for value in self.sample.get(name, ()) if value is not None]
+        numbers = hours = None
+        if values and counts.lowest and counts.highest and field.type in NUMBERS:
+            numbers = Numbers.of(values, (counts.lowest.value, counts.highest.value))
+        elif values and field.type == "timestamp":
+            by_hour = Counter(int(value // 3600 % 24) for value in values)
+            hours = tuple(by_hour[hour] for hour in range(24))
+        return FieldProfile(self.rows, counts.values, counts.null_tail, numbers, hours)
+
+    @staticmethod
+    def _count(counts: Counts, height: int, column: pl.Series | None) -> None:
+        values = 0 if column is None else height - column.null_count()
+        counts.values += values
+        if column is None or not values:
+            counts.null_tail += height
+        elif values == height:
+            counts.null_tail = 0
+        else:
+            counts.null_tail = column.is_not_null().reverse().arg_max() or 0
+
+    def _stretch(self, counts: Counts, accepted: pl.DataFrame, name: str) -> None:
+        column, field = accepted[name].to_physical(), self.fields[name]
+        low, high = column.arg_min(), column.arg_max()
+        if low is None or high is None:
+            return
+        unit = {"date": 86_400, "timestamp": 1e-6}.get(field.type, 10.0**-field.scale)
+        lowest, highest = (Extreme(column[at] * unit, accepted["_row"][at]) for at in (low, high))
+        if counts.lowest is None or lowest.value < counts.lowest.value:
+            counts.lowest = lowest
+        if counts.highest is None or highest.value > counts.highest.value:
+            counts.highest = highest

@@ -1,0 +1,99 @@
+"""A compact description of a delivery's values. Stored profiles keep these field names."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+# Quantiles are kept at each twentieth, from the lowest value to the highest.
+STEPS = 20
+# Between its 10th and 90th percentiles, a normal distribution spans this many deviations.
+_DECILE_SPAN = 2.563
+
+
+def quantile(ordered: Sequence[float], share: float) -> float:
+    position = share * (len(ordered) - 1)
+    low = int(position)
+    high = min(low + 1, len(ordered) - 1)
+    return ordered[low] * (1 - (position - low)) + ordered[high] * (position - low)
+
+
+@dataclass(frozen=True)
+class Level:
+    """Where some numbers lie, and how widely. A few outliers move neither."""
+
+    count: int
+    middle: float
+    spread: float
+
+    @classmethod
+    def of(cls, ordered: Sequence[float], count: int | None = None) -> Self:
+        cut = len(ordered) // 10
+        inner = ordered[cut : len(ordered) - cut]
+        span = quantile(ordered, 0.9) - quantile(ordered, 0.1)
+        mean = sum(value / len(inner) for value in inner)
+        return cls(count or len(ordered), _short(mean), _short(span / _DECILE_SPAN))
+
+
+@dataclass(frozen=True)
+class Numbers:
+    quantiles: tuple[float, ...]
+    level: Level
+    # Of the logarithms of the values that are not zero, whatever their sign.
+    size: Level | None
+    smallest_size: float | None
+    negative_share: float
+    whole_share: float
+
+    @classmethod
+    def of(cls, values: Sequence[float], extremes: Sequence[float] = ()) -> Self:
+        """`extremes` are the lowest and highest of all values, where `values` is a sample."""
+        ordered = sorted(values)
+        marks = [quantile(ordered, step / STEPS) for step in range(STEPS + 1)]
+        marks[0], marks[-1] = extremes or (marks[0], marks[-1])
+        sizes = sorted(math.log(abs(value)) for value in ordered if value)
+        return cls(
+            tuple(map(_short, marks)),
+            Level.of(ordered),
+            Level.of(sizes) if sizes else None,
+            _short(sizes[0]) if sizes else None,
+            round(sum(value < 0 for value in ordered) / max(len(sizes), 1), 3),
+            round(sum(value == int(value) for value in ordered) / len(ordered), 3),
+        )
+
+    @property
+    def median(self) -> float:
+        return self.quantiles[STEPS // 2]
+
+
+@dataclass(frozen=True)
+class FieldProfile:
+    """Of the accepted rows. `null_tail` counts the nulls after the last value."""
+
+    rows: int
+    values: int
+    null_tail: int
+    numbers: Numbers | None = None
+    # A timestamp's values in each hour of the UTC day, in a sample.
+    hours: tuple[int, ...] | None = None
+
+    @property
+    def coverage(self) -> float:
+        return self.values / self.rows if self.rows else 0.0
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        numbers = data.get("numbers")
+        if numbers:
+            size = numbers["size"] and Level(**numbers["size"])
+            parts = {"level": Level(**numbers["level"]), "size": size}
+            numbers = Numbers(**numbers | parts | {"quantiles": tuple(numbers["quantiles"])})
+        hours = data.get("hours")
+        return cls(data["rows"], data["values"], data["null_tail"], numbers, hours and tuple(hours))
+
+
+Profile = dict[str, FieldProfile]
+
+
+def _short(number: float) -> float:
+    return float(f"{number:.9g}")

@@ -1,0 +1,150 @@
+"""Weighs a field's values as they stand against each explanation of them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from hypernorm.contract.measure import Quantity
+from hypernorm.contract.plan import FieldPlan
+from hypernorm.monitor.expectation import Expectation, Habit, Point, expectation_of
+from hypernorm.monitor.explanations import Explanation
+from hypernorm.monitor.profile import Level, Numbers
+
+# Sizes are logarithms, so 0.25 is a step of about a quarter.
+_SIZES = Habit(step=0.2, least_step=0.12)
+_KELVINS = Habit(step=4, least_step=2.5)
+# Distributions alone cannot tell a smaller ratio from a real change.
+_LEAST_RATIO = 1.5
+_CLOSE_ENOUGH = 3.5
+
+
+@dataclass(frozen=True)
+class Earlier:
+    numbers: Numbers
+    time: float | None = None
+    is_approved: bool = False
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`shift` is in usual steps. `explanation` brings it down to `remaining`."""
+
+    shift: float
+    explanation: Explanation | None = None
+    remaining: float = 0.0
+
+    def is_strong(self, max_shift: float) -> bool:
+        return self.explanation is not None and self.shift**2 - self.remaining**2 >= max_shift**2
+
+
+def is_reading(plan: FieldPlan) -> bool:
+    """Temperatures have no natural zero, so their ratios mean nothing."""
+    return isinstance(plan.measure, Quantity) and plan.measure.lowest is not None
+
+
+class Scales:
+    """The expectations of one field."""
+
+    def __init__(self, plan: FieldPlan, past: Sequence[Earlier], time: float | None) -> None:
+        self.past = past
+        self._time = time
+        self._is_reading = is_reading(plan)
+        self._degree = (
+            1 / float(plan.measure.unit.scale) if isinstance(plan.measure, Quantity) else 1
+        )
+        self._levels = self._expect_levels() if self._is_reading else None
+        sized = [
+            Point(size, one.time, one.is_approved) for one in past if (size := one.numbers.size)
+        ]
+        self._sizes = (
+            expectation_of(sized, time, _SIZES) if sized and not self._is_reading else None
+        )
+
+    def weigh(self, now: Numbers, explanations: Sequence[Explanation], least: float) -> Verdict:
+        """Explanations are only tried on a shift of `least` usual steps or more."""
+        if flipped := self._flipped(now, explanations):
+            return flipped
+        verdicts = [Verdict(0.0)]
+        if self._sizes and now.size:
+            verdicts.append(self._by_size(now, now.size, self._sizes, explanations, least))
+        shifting = [one for one in explanations if self._is_reading or one.offset]
+        if shifting:
+            verdicts.append(self._by_level(now.level, shifting, least))
+        explained = [verdict for verdict in verdicts if verdict.explanation]
+        if explained:
+            return max(explained, key=lambda one: one.shift**2 - one.remaining**2)
+        return verdicts[1] if len(verdicts) > 1 else verdicts[0]
+
+    def _expect_levels(self) -> Expectation:
+        points = [Point(one.numbers.level, one.time, one.is_approved) for one in self.past]
+        steps = (_KELVINS.step * self._degree, _KELVINS.least_step * self._degree)
+        habit = Habit(*steps) if self._is_reading else Habit(*(s / 2 for s in steps))
+        return expectation_of(points, self._time, habit)
+
+    def _by_level(self, level: Level, explanations: Sequence[Explanation], least: float) -> Verdict:
+        expected = self._levels = self._levels or self._expect_levels()
+
+        def surprise(one: Level) -> float:
+            return math.hypot(expected.surprise(one), expected.spread_surprise(one))
+
+        shift = surprise(level)
+        if shift < least:
+            return Verdict(shift)
+        tried = []
+        for one in explanations:
+            mended = Level(
+                level.count, level.middle * one.scale + one.offset, level.spread * abs(one.scale)
+            )
+            # Frost looks like a flipped sign, unless the fit is close.
+            tried.append((surprise(mended) + (one.scale < 0) * 2, one))
+        return _best(shift, tried)
+
+    def _by_size(
+        self,
+        now: Numbers,
+        size: Level,
+        expected: Expectation,
+        explanations: Sequence[Explanation],
+        least: float,
+    ) -> Verdict:
+        floors = [
+            one.numbers.smallest_size for one in self.past if one.numbers.smallest_size is not None
+        ]
+        floor = min(floors)
+        # An instrument's resolution puts a floor under its values, which a month with little
+        # rain respects, and a change of unit does not.
+        has_floor = len(floors) >= 6 and sum(one - floor < 0.1 for one in floors) * 3 >= len(floors)
+
+        def surprise(shift: float) -> float:
+            level = replace(size, middle=size.middle + shift)
+            below = max(floor - (now.smallest_size or 0) - shift, 0) if has_floor else 0
+            return math.hypot(expected.surprise(level), min(below / 0.4, 4))
+
+        shift = surprise(0)
+        distance = min(abs(size.middle - middle) for middle in expected.middles)
+        if shift < least or distance < math.log(_LEAST_RATIO):
+            return Verdict(shift)
+        ratios = [one for one in explanations if one.scale > 0 and not one.offset]
+        far = [one for one in ratios if abs(math.log(one.scale)) >= math.log(_LEAST_RATIO)]
+        return _best(shift, [(surprise(math.log(one.scale)), one) for one in far])
+
+    def _flipped(self, now: Numbers, explanations: Sequence[Explanation]) -> Verdict | None:
+        flip = next((one for one in explanations if one.scale < 0), None)
+        if not (flip and self._sizes and now.size):
+            return None
+        shares = [one.numbers.negative_share for one in self.past if one.numbers.size]
+        is_opposite = all(abs(share - now.negative_share) >= 0.6 for share in shares)
+        remaining = self._sizes.surprise(now.size)
+        mirrors = abs(1 - now.negative_share - sum(shares) / len(shares)) <= 0.15
+        if is_opposite and mirrors and remaining <= _CLOSE_ENOUGH:
+            return Verdict(math.hypot(remaining, math.sqrt(2 * now.size.count)), flip, remaining)
+        return None
+
+
+def _best(shift: float, tried: Sequence[tuple[float, Explanation]]) -> Verdict:
+    if not tried:
+        return Verdict(shift)
+    remaining, explanation = min(tried, key=lambda pair: pair[0] ** 2 + pair[1].rarity)
+    # A factor of 1,000 needs no close fit to be the cause.
+    fits = remaining <= max(_CLOSE_ENOUGH, shift / 4) and remaining <= shift * 0.6
+    return Verdict(shift, explanation, remaining) if fits else Verdict(shift)

@@ -1,0 +1,82 @@
+"""The published deliveries that a new one is compared with. Held ones are never among them."""
+
+from bisect import bisect_left, insort
+from collections.abc import Iterable
+
+from hypernorm.monitor.case import Past
+from hypernorm.monitor.expectation import YEAR
+from hypernorm.monitor.profile import FieldProfile, Profile
+from hypernorm.store.evidence import Evidence
+from hypernorm.store.receipts import Delivery
+
+_LATEST = 14
+_NEARBY = 30
+_A_YEAR_BEFORE = 4
+
+
+def approved_findings(delivery: Delivery) -> frozenset[tuple[str, str | None]]:
+    """A published delivery has findings that hold only if a person approved it."""
+    return frozenset((one.code, one.field) for one in delivery.findings if one.holds)
+
+
+def _time(delivery: Delivery) -> float:
+    return ((delivery.first_time or 0) + (delivery.last_time or 0)) / 2
+
+
+class Baseline:
+    """Profiles are read only for the few deliveries that a comparison needs."""
+
+    def __init__(self, evidence: Evidence, published: Iterable[Delivery]) -> None:
+        self._evidence = evidence
+        self._by_sequence = sorted(
+            (one for one in published if one.profile), key=lambda d: d.sequence
+        )
+        self._by_time = sorted(
+            (d for d in self._by_sequence if d.first_time is not None), key=_time
+        )
+        self._files: dict[str, dict[str, dict[str, dict[str, object]]]] = {}
+        self._past: dict[str, Past] = {}
+        self.approved = {pair for one in self._by_sequence for pair in approved_findings(one)}
+
+    def add(self, delivery: Delivery, profile: Profile) -> None:
+        self._past[delivery.id] = _past_of(delivery, profile)
+        insort(self._by_sequence, delivery, key=lambda one: one.sequence)
+        if delivery.first_time is not None:
+            insort(self._by_time, delivery, key=_time)
+        self.approved |= approved_findings(delivery)
+
+    def before(self, sequence: int) -> list[Delivery]:
+        end = bisect_left(self._by_sequence, sequence, key=lambda one: one.sequence)
+        return self._by_sequence[max(end - _LATEST, 0) : end] or self._by_sequence[:_LATEST]
+
+    def latest(self, sequence: int) -> list[Past]:
+        return [self._load(delivery) for delivery in self.before(sequence)]
+
+    def nearby(self, time: float | None) -> list[Past]:
+        """In the order of their records' times, or else of their arrival."""
+        if time is None or not self._by_time:
+            return [self._load(delivery) for delivery in self._by_sequence[-_NEARBY:]]
+        here, then = (bisect_left(self._by_time, at + 1, key=_time) for at in (time, time - YEAR))
+        places = {
+            *range(then - _A_YEAR_BEFORE // 2, then + _A_YEAR_BEFORE // 2),
+            *range(here - _NEARBY, here + 3),
+        }
+        return [
+            self._load(self._by_time[at]) for at in sorted(places) if 0 <= at < len(self._by_time)
+        ]
+
+    def _load(self, delivery: Delivery) -> Past:
+        if delivery.id not in self._past:
+            name = delivery.profile or ""
+            if name not in self._files:
+                self._files[name] = self._evidence.profiles(name)
+            fields = self._files[name][delivery.id].items()
+            profile = {field: FieldProfile.from_json(data) for field, data in fields}
+            self._past[delivery.id] = _past_of(delivery, profile)
+        return self._past[delivery.id]
+
+
+def _past_of(one: Delivery, profile: Profile) -> Past:
+    times = (one.first_time, one.last_time)
+    reported = frozenset((finding.code, finding.field) for finding in one.findings)
+    return Past(profile, one.rows_read, *times, one.unmatched, reported, approved_findings(one))

@@ -1,0 +1,97 @@
+"""Tells a renamed column from a restructured delivery."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from hypernorm.contract.plan import FieldPlan, Plan
+from hypernorm.errors import DeliveryError
+from hypernorm.findings import Finding
+from hypernorm.monitor.tally import Tally
+from hypernorm.store.evidence import Evidence
+from hypernorm.store.receipts import Delivery
+from hypernorm.workflows.rereading import Rereader
+
+
+def drift_findings(
+    evidence: Evidence,
+    delivery: Delivery,
+    plan: Plan,
+    tally: Tally | None,
+    findings: Sequence[Finding],
+    before: Sequence[Delivery],
+) -> Iterator[Finding]:
+    """Explains a missing column, or a field that has turned null."""
+    nulled = {finding.field for finding in findings if finding.code == "turned_null"}
+    if not nulled and all(finding.code != "missing_column" for finding in findings):
+        return
+    rereader = Rereader(evidence, delivery, plan)
+    with suppress(DeliveryError):
+        if tally is None:
+            tally = Tally.of(next(rereader.blocks()))
+        lost = [
+            field
+            for field in plan.eras[max(tally.eras, default=-1)].fields.values()
+            if field.aliases and (field.name in nulled or _is_missing(field, tally))
+        ]
+        known = {column for one in before for column in one.unmatched}
+        new = [column for column in tally.unmatched if column not in known]
+        pairs = _pairs(evidence, plan, lost, rereader.samples(new), before) if lost and new else []
+        for field, column, reason in pairs:
+            yield _rename(field, column, reason)
+        unexplained = len(lost) - len(pairs)
+        if lost and (tally.rows_unparsed * 10 > tally.rows_read or unexplained > 1):
+            names = ", ".join(field.name for field in lost)
+            unparsed = f", and {tally.rows_unparsed:,} rows do not parse" * bool(
+                tally.rows_unparsed
+            )
+            message = (
+                f"The delivery seems restructured: it has lost {names}{unparsed}. "
+                f"To draft new rules: hypernorm infer FILE --connector {plan.name}"
+            )
+            yield Finding("restructured", message, holds=bool(tally.rows_unparsed))
+
+
+def _is_missing(field: FieldPlan, tally: Tally) -> bool:
+    return field.aliases in field.needed_columns and tally.found.isdisjoint(field.aliases)
+
+
+def _pairs(
+    evidence: Evidence,
+    plan: Plan,
+    lost: Sequence[FieldPlan],
+    new: dict[str, list[str]],
+    before: Sequence[Delivery],
+) -> list[tuple[FieldPlan, str, str]]:
+    from hypernorm.similarity.columns import ColumnView, match_columns
+
+    old: dict[str, list[str]] = {}
+    if before and not before[-1].expired:
+        names = [name for field in lost for name in field.aliases]
+        old = Rereader(evidence, before[-1], plan).samples(names)
+    targets = [
+        ColumnView(
+            field.name,
+            [value for name in field.aliases for value in old.get(name, ())],
+            field.field.description,
+            field.aliases,
+        )
+        for field in lost
+    ]
+    sources = [ColumnView(name, values) for name, values in new.items()]
+    by_name = {field.name: field for field in lost}
+    pairs = [(by_name[m.target], m.source, m.evidence) for m in match_columns(sources, targets)]
+    if not pairs and len(lost) == len(new) == 1:
+        return [(lost[0], next(iter(new)), "the only column lost, and the only one that is new")]
+    return pairs
+
+
+def _rename(field: FieldPlan, column: str, reason: str) -> Finding:
+    is_plain = column.replace(".", "_").isidentifier()
+    key = column if is_plain else json.dumps(column, ensure_ascii=False)
+    unit = ", and its unit is the same" if field.measure else ""
+    message = (
+        f'"{field.aliases[-1]}" seems to be called "{column}" now ({reason}). If so{unit}, '
+        f"add under field_mappings, beside the old name: {key}: {field.name}"
+    )
+    return Finding("suspected_rename", message, field.name, holds=True)
