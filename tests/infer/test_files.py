@@ -63,6 +63,15 @@ def test_parquet(draft):
     assert draft.rows("at", "ok", "size") == [(moment, True, 1.234)]
 
 
+def test_a_connector_that_has_only_its_format_is_completed(draft, site):
+    positions = {"day": [1, 8], "level": [9, 12]}
+    site.write_contract(
+        {"connectors": {"x": {"source": "in/*", "format": {"positions": positions}}}}
+    )
+    assert "source" not in draft("20250314+1.5\n20250315-2.5\n", write=True)
+    assert draft.rows("day", "level") == [(date(2025, 3, 14), 1.5), (date(2025, 3, 15), -2.5)]
+
+
 def test_an_empty_file_is_refused(site):
     assert "a.csv" in site.cli("infer", site.put("a.csv", ""), exit=1)
 

@@ -3,15 +3,15 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from hypernorm.contract.connector import Connector
 from hypernorm.contract.field import TIMES, CanonicalField
 from hypernorm.contract.measure import Money, Quantity, measure_of
-from hypernorm.contract.rules import Rules
 from hypernorm.draft.column import Column
-from hypernorm.draft.connector import describe_feed
+from hypernorm.draft.connector import describe_feed, latest_rules
 from hypernorm.draft.feed import Feed, Sample
 from hypernorm.draft.field_design import design_field
 from hypernorm.draft.joining import joined_times
@@ -75,7 +75,10 @@ def _in_unit(cells: list[str], column: Column, clue: Clue, quantity: Quantity) -
     return [f"{numbers[cell].value * scale + offset:.9g}" for cell in cells if cell in numbers]
 
 
-def draft_contract(proposal: Proposal, feeds: Sequence[Feed]) -> None:
+def draft_contract(
+    proposal: Proposal, feeds: Sequence[Feed], begun: Mapping[str, Connector]
+) -> None:
+    """`begun` holds the connectors that are written already, such as with only a `format`."""
     groups: list[_Group] = []
     for sample in (sample for feed in feeds for sample in feed.samples):
         _gather(sample, groups)
@@ -90,7 +93,8 @@ def draft_contract(proposal: Proposal, feeds: Sequence[Feed]) -> None:
             ]
             for sample in feed.samples
         ]
-        describe_feed(proposal, feed, pairings, Rules(), is_new=True)
+        known = latest_rules(begun.get(feed.name))
+        describe_feed(proposal, feed, pairings, known, is_new=feed.name not in begun)
 
 
 def _gather(sample: Sample, groups: list[_Group]) -> None:

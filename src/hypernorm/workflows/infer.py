@@ -2,12 +2,11 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-
-import polars as pl
 
 from hypernorm.contract.connector_checks import NAME, NAME_RULE
 from hypernorm.contract.document import Document, read_document
@@ -69,7 +68,7 @@ def infer(
         for feed in feeds:
             draft_connector(proposal, feed, targets, workspace.contract.connectors.get(feed.name))
     else:
-        draft_contract(proposal, feeds)
+        draft_contract(proposal, feeds, workspace.contract.connectors)
     tree = proposal.tree()
     written = write_draft(path, document, tree) if write and path else []
     for feed in feeds:
@@ -142,10 +141,13 @@ def _published(workspace: Workspace) -> dict[str, list[str]]:
     """Some of each connector's published values, by field."""
     if not (workspace.store / "store.json").exists():
         return {}
+    values: dict[str, list[str]] = defaultdict(list)
     with as_store_error(workspace.store):
         dataset = workspace.dataset()
-        table, names = dataset.scan("canonical"), dataset.connectors
-        size = _PUBLISHED_ROWS // max(1, len(names)) + 1
-        heads = [table.filter(pl.col("_connector") == name).head(size) for name in names]
-        rows = pl.concat(heads or [table]).collect()
-    return {column.name: column.drop_nulls().cast(pl.String).to_list() for column in rows}
+        for name in dataset.connectors:
+            # One connector at a time, since a filter on the whole table would read all of it.
+            files = dataset.history(name).files_of("canonical")
+            table = dataset.partition(name).scan("canonical", files)
+            for column in table.head(_PUBLISHED_ROWS // len(dataset.connectors) + 1).collect():
+                values[column.name] += column.drop_nulls().cast(str).to_list()
+    return values
