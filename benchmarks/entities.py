@@ -24,7 +24,7 @@ SECONDS, GIGABYTES = 120, 4
 PARTNERED = 0.6
 SYLLABLES = [
     onset + vowel + coda
-    for onset in "b br c ch d f g gr h j k l m n p r s st t tr v w z".split()
+    for onset in (*"bcdfghjklmnprstvwz", "br", "ch", "gr", "st", "tr")
     for vowel in "aeiou"
     for coda in ("", "n", "r", "l")
 ]
@@ -32,7 +32,7 @@ TRADES = (
     "Logistics Foods Systems Industries Engineering Capital Energy Pharma Textiles Motors "
     "Consulting Insurance Shipping Mining Software Chemicals Packaging Media Steel Dental "
     "Construction Properties Electronics Manufacturing Trading Services Plastics Partners"
-).split()
+)
 FORMS = ["Inc.", "LLC", "Ltd", "GmbH", "S.A.", "Corp.", "B.V.", "plc"]
 
 
@@ -57,7 +57,7 @@ def companies(count: int, random: np.random.Generator) -> pl.DataFrame:
             own=own,
             rest=pl.concat_str(
                 pl.when(family | pl.Series(random.random(drawn) < 0.3)).then(second),
-                pick(TRADES, 1.5),
+                pick(TRADES.split(), 1.5),
                 separator=" ",
                 ignore_nulls=True,
             ),

@@ -12,14 +12,16 @@ from numpy.typing import NDArray
 _LOOSEST, _STRICTEST = 4.0, 7.0
 # What the strictest cut-off is worth as a prior, in log odds and in records.
 _LEEWAY, _FEW_RECORDS = 1.5, 10
-# F1 gains from a link that is right two times in five, which is this far below even odds.
-_WORTH_A_TRY = 0.4
+# F1 gains from a link that is right three times in eight, which is this far below even odds.
+_WORTH_A_TRY = 0.5
+# A clear partner, and the loosest cut-off where half of all searches find one.
+_CLEAR, _LOOSEST_AT_EVEN_ODDS = 8.0, 3.0
 _STEEPNESS = np.array([0.7, 1.0, 1.5, 2.5])
 _ODDS = np.linspace(0, 13, 53)
 
 
-def choose_cutoff(best: pl.DataFrame) -> float:
-    """From the result of `best_candidates`. Little data gives a strict cut-off."""
+def choose_cutoff(best: pl.DataFrame, searches: int) -> float:
+    """From what `best_candidates` found in so many searches. Little data gives a strict one."""
     # A record with no plausible candidate has lost nothing that could have been its partner.
     runners_up = best.filter(pl.col("strength") >= _LOOSEST)["runner_up"]
     if runners_up.is_empty():
@@ -35,6 +37,10 @@ def choose_cutoff(best: pl.DataFrame) -> float:
     belief = len(runners_up) * fit - ((cutoff - _STRICTEST) / _LEEWAY) ** 2 / 2
     weights = np.exp(belief - belief.max()).sum(axis=(1, 2, 3))
     chosen = np.average(cutoffs, weights=weights) - _WORTH_A_TRY
+    # Where partners are scarce, chance finds crowd the runners-up and make them look harmless.
+    clear = int((best["strength"] >= _CLEAR).sum())
+    floor = _LOOSEST_AT_EVEN_ODDS + np.log((searches - clear + 1) / (clear + 1))
+    chosen = np.clip(floor, chosen, _STRICTEST)
     say = len(runners_up) / (len(runners_up) + _FEW_RECORDS)
     return round(float(say * chosen + (1 - say) * _STRICTEST), 2)
 

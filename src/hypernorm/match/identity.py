@@ -7,7 +7,7 @@ import polars as pl
 
 from hypernorm.errors import UsageError
 from hypernorm.match.records import Records, described_by
-from hypernorm.similarity.name_cleaning import name_key, plain_text, core_name
+from hypernorm.similarity.name_cleaning import core_name, name_key, plain_text
 
 # Plain text, not hashes or cleaned names: it must outlive every change to the matcher.
 # `first_id` is the id that a record got when it was new, which an undone merge gives back.

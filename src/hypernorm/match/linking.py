@@ -40,9 +40,9 @@ def link_records(records: Records, rulings: Rulings) -> Linkage:
     linker.follow_decisions(rulings)
     linker.link_identifiers()
     linker.link_equal_names()
-    candidates = find_candidates(records, linker.clusters.of, linker.evidence)
+    candidates, searches = find_candidates(records, linker.clusters.of, linker.evidence)
     linker.link_respellings(candidates.filter(OWN))
-    cutoff = linker.link_vendors(candidates)
+    cutoff = linker.link_vendors(candidates, searches)
     return linker.linkage(cutoff)
 
 
@@ -118,15 +118,15 @@ class _Linker:
         self._join(pl.concat([respelt, confirmed]), "spelling", pl.concat([near, confirmed]))
         self._doubt(self.clusters.between(near.filter(slip)))
 
-    def link_vendors(self, candidates: pl.DataFrame) -> float:
+    def link_vendors(self, candidates: pl.DataFrame, searches: int) -> float:
         still_open = self.clusters.allowed(candidates).select(candidates.columns)
         settled = candidates.filter(agree(self.clusters.of, candidates))
         best = best_candidates(pl.concat([settled, still_open]).filter(~OWN), self.clusters.of)
-        cutoff = choose_cutoff(best)
+        cutoff = choose_cutoff(best, searches)
         best = self.clusters.between(best)
         best = best.with_columns(score=_score(pl.col("odds")))
         alike = still_open.filter(pl.col("strength") >= cutoff - _DOUBT)
-        self._join(best.filter(pl.col("odds") >= cutoff), "similarity", alike)
+        self._join(best.filter(pl.col("odds") >= cutoff, ~pl.col("tied")), "similarity", alike)
         sure = agree(self.clusters.of, best) & (pl.col("odds") >= cutoff + _DOUBT)
         self._doubt(best.filter(pl.col("strength") >= cutoff - _DOUBT, ~sure))
         return cutoff

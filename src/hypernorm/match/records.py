@@ -7,7 +7,7 @@ import polars as pl
 
 from hypernorm.errors import UsageError
 from hypernorm.phrases import suggestion
-from hypernorm.similarity.name_cleaning import name_key, plain_text, core_name
+from hypernorm.similarity.name_cleaning import core_name, name_key, plain_text
 
 # What vendors write where they have no identifier. Shared, it would join strangers.
 _PLACEHOLDER = r"^(|00+|NA|NONE|NULL|UNKNOWN|TBD|X+)$"

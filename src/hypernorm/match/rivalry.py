@@ -3,15 +3,16 @@
 import polars as pl
 
 # A rival this strong is as likely as having no partner at all.
-_NO_PARTNER = 5.5
+_NO_PARTNER = 6.5
 # A vendor may list an entity twice, so a rival for the same partner counts for less.
-_SECOND_LISTING = 0.1
+_SECOND_LISTING = 0.25
 
 
 def best_candidates(candidates: pl.DataFrame, cluster: pl.Series) -> pl.DataFrame:
     """Each record's best partner in each vendor, with the `odds` that its rivals leave it.
 
     `runner_up` is the odds that the record would have found had that partner been absent.
+    `tied` says that nothing tells the two apart.
     """
     strength = pl.col("strength")
     weight = (strength - _NO_PARTNER).exp()
@@ -45,5 +46,10 @@ def best_candidates(candidates: pl.DataFrame, cluster: pl.Series) -> pl.DataFram
     runner_up = pl.col("next_strength") - pl.sum_horizontal("rest", "next_outbid").log1p()
     # Rounded, so that the order of a sum cannot decide a link.
     return best.select(
-        "left", "right", "strength", odds=odds.round(3), runner_up=runner_up.fill_null(0).round(3)
+        "left",
+        "right",
+        "strength",
+        odds=odds.round(3),
+        runner_up=runner_up.fill_null(0).round(3),
+        tied=(strength - pl.col("next_strength") < 0.001).fill_null(False),
     )

@@ -3,10 +3,8 @@
 import polars as pl
 
 # Letters that Unicode does not decompose into a base letter and an accent.
-_LETTERS = {
-    **{"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th"},
-    **{"ı": "i", "&": " and ", "'": "", "’": "", "`": ""},
-}
+_LETTERS = dict(zip("ßæœþøłđðı", ("ss", "ae", "oe", "th", "o", "l", "d", "d", "i"), strict=True))
+_SIGNS = {"&": " and ", "'": "", "’": "", "`": ""}
 
 # UTF-8 that was once read as Windows-1252: "Ã©" for "é".
 _GARBLED = {
@@ -53,7 +51,7 @@ def plain_text(text: pl.Expr) -> pl.Expr:
         .str.normalize("NFKD")
         .str.to_lowercase()
         .str.replace_all(r"[\u0300-\u036f]", "")
-        .str.replace_many(_LETTERS)
+        .str.replace_many(_LETTERS | _SIGNS)
         # Dotted initials are one word: "s.p.a." is "spa".
         .str.replace_all(r"\b([a-z])\.([a-z])\.([a-z])\.([a-z])\b", "$1$2$3$4")
         .str.replace_all(r"\b([a-z])\.([a-z])\.([a-z])\b", "$1$2$3")

@@ -8,7 +8,7 @@ from sparse_dot_topn import sp_matmul_topn  # type: ignore[import-untyped]
 from hypernorm.similarity.name_cleaning import initials
 from hypernorm.similarity.name_vectors import Positions, holders, letter_rows, token_rows, weighted
 
-_STEPS_PER_NAME = 600
+_STEPS_PER_NAME = 1500
 _LEAST_STEPS = 10**8
 _LEAST_COSINE = 0.03
 
@@ -38,11 +38,11 @@ class NameSearch:
         self._rows = csr_matrix(hstack([_affordable(weighted(b), budget) for b in blocks], "csr"))
 
     def nearest(self, queries: Positions, targets: Positions, count: int) -> pl.DataFrame:
-        """For each query (`left`), about `count` other targets (`right`) with a rough `nearness`."""
+        """For each query (`left`), the others among its `count` nearest targets (`right`)."""
         found = sp_matmul_topn(
             self._rows[queries],
             self._rows[targets].T.tocsr(),
-            top_n=count + 1,  # a query may be among the targets
+            top_n=count,
             threshold=_LEAST_COSINE,
             n_threads=pl.thread_pool_size(),
         )
