@@ -28,10 +28,7 @@ class Evidence:
         self.values = frame.select(
             "record",
             *(_cleaned(column) for column in records.evidence),
-            *(
-                pl.col(column).cast(pl.Float64, strict=False).round_sig_figs(3).cast(pl.String)
-                for column in records.measures
-            ),
+            *(_rounded(column) for column in records.measures),
         )
         self._fields = [
             _Field(self.values[column], frame, can_contradict=column in records.evidence)
@@ -112,6 +109,12 @@ def _cleaned(column: str) -> pl.Expr:
     digits = text.str.replace_all(" ", "", literal=True)
     is_number = digits.str.contains("^[0-9]+$")
     return pl.when(is_number).then(digits.str.tail(_CODE_DIGITS)).otherwise(text).alias(column)
+
+
+def _rounded(column: str) -> pl.Expr:
+    """An amount to three digits, since vendors round differently. A moment stays as it is."""
+    amount = pl.col(column).cast(pl.Float64, strict=False).round_sig_figs(3)
+    return pl.coalesce(amount.cast(pl.String), column)
 
 
 def _shares(levels: NDArray[np.integer], assumed: NDArray[np.float64]) -> NDArray[np.float64]:
