@@ -1,16 +1,20 @@
 """The `resolved` and `conflicts` tables."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import polars as pl
 
 from hypernorm.reconcile.candidates import GIVEN, VALUE, candidates_of
 from hypernorm.reconcile.pairs import Comparison, compare_vendors
 from hypernorm.reconcile.records import KEY, Records, current_records
-from hypernorm.reconcile.rules import Rules
+from hypernorm.reconcile.rules import FieldRule, Rules
 from hypernorm.reconcile.strategies import FLAGGED, Settled, settle
 
+# Most steps of one field use one core, and each field in hand takes memory.
+_FIELDS_AT_ONCE = 2
 _ORIGIN = {"_connector": "connector", "_delivery": "delivery", "_row": "row"}
 _CANDIDATE = pl.Struct(
     {"connector": pl.String, "delivery": pl.String, "row": pl.Int64, "value": pl.String}
@@ -55,6 +59,15 @@ class Reconciled:
     keyless: tuple[Keyless, ...]
 
 
+@dataclass(frozen=True)
+class _Field:
+    values: pl.Series
+    sources: pl.Series
+    conflicts: pl.DataFrame
+    count: FieldCount
+    comparisons: tuple[Comparison, ...]
+
+
 def source_column(field: str) -> str:
     return f"_source_{field}"
 
@@ -64,27 +77,36 @@ def reconcile(rows: pl.DataFrame, rules: Rules) -> Reconciled:
     has_key = pl.all_horizontal(pl.col(name).is_not_null() for name in rules.key)
     records = current_records(rows.filter(has_key), rules)
     origins = records.current.select(*_ORIGIN).rename(_ORIGIN)
-    values, sources, counts = [], [], []
-    comparisons: list[Comparison] = []
-    conflicts = [pl.Schema({"_key": pl.UInt32(), **_CONFLICT}).to_frame()]
-    for rule in rules.fields:
-        candidates = candidates_of(records, rule, rules.as_of)
-        settled = settle(candidates, rule, records.vendors)
-        chosen = _by_key(settled.choices, records.keys.height)
-        values.append(chosen["value"].alias(rule.name))
-        sources.append(_sources(chosen, origins).alias(source_column(rule.name)))
-        if not settled.conflicting.is_empty():
-            conflicts.append(listed := _conflicts(rule.name, settled, chosen, origins))
-            flagged = int((listed["outcome"] == FLAGGED).sum())
-            counts.append(FieldCount(rule.name, rule.strategy, listed.height, flagged))
-            comparisons += compare_vendors(candidates, settled.conflicting, rule, records.vendors)
+    with ThreadPoolExecutor(_FIELDS_AT_ONCE) as pool:
+        work = partial(_resolve_field, records, origins, rules.as_of)
+        fields = list(pool.map(work, rules.fields))
+    no_conflicts = pl.Schema({"_key": pl.UInt32(), **_CONFLICT}).to_frame()
+    disputed = [one for one in fields if one.count.conflicts]
     return Reconciled(
-        records.keys.hstack(values + sources),
-        _with_keys(pl.concat(conflicts), records.keys),
+        records.keys.hstack([one.values for one in fields] + [one.sources for one in fields]),
+        _with_keys(pl.concat([no_conflicts, *(one.conflicts for one in disputed)]), records.keys),
         records,
-        tuple(counts),
-        tuple(comparisons),
+        tuple(one.count for one in disputed),
+        tuple(comparison for one in fields for comparison in one.comparisons),
         tuple(_keyless(rows.filter(~has_key))),
+    )
+
+
+def _resolve_field(
+    records: Records, origins: pl.DataFrame, as_of: str | None, rule: FieldRule
+) -> _Field:
+    candidates = candidates_of(records, rule, as_of)
+    settled = settle(candidates, rule, records.vendors)
+    chosen = _by_key(settled.choices, records.keys.height)
+    conflicts = _conflicts(rule.name, settled, chosen, origins)
+    flagged = int((conflicts["outcome"] == FLAGGED).sum())
+    comparisons = compare_vendors(candidates, settled.conflicting, rule, records.vendors)
+    return _Field(
+        chosen["value"].alias(rule.name),
+        _sources(chosen, origins).alias(source_column(rule.name)),
+        conflicts,
+        FieldCount(rule.name, rule.strategy, conflicts.height, flagged),
+        tuple(comparisons) if conflicts.height else (),
     )
 
 
