@@ -23,7 +23,11 @@ def gaps(site, vendors):
         }
         units = {name: {"unit_declarations": {"v": unit or field["unit"]}} for name in feeds}
         vendors({"day": {"type": "date"}, "v": field}, feeds, units, key=["day"])
-        site.run()
+        # A gate may hold the grosser mistakes. This is about those that get published.
+        for delivery in site.project.run().deliveries:
+            if delivery.status == "held":
+                site.project.approve(delivery.delivery)
+        assert site.project.table().height == 2 * len(DAYS)
         return site.json("resolve")["steady_gaps"]
 
     return find
