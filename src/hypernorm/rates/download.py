@@ -23,9 +23,7 @@ TRY_AGAIN = (
 def download(url: str) -> bytes:
     try:
         check_allowed(url)
-        # A proxy would take a request for this machine to another one.
-        proxies = urllib.request.ProxyHandler({} if is_loopback(url) else None)
-        opener = urllib.request.build_opener(proxies, _CheckedRedirects)
+        opener = opener_for(url, _CheckedRedirects())
         deadline = time.monotonic() + TOTAL_SECONDS
         content = bytearray()
         with opener.open(url, timeout=SILENCE_SECONDS) as response:
@@ -46,16 +44,31 @@ def download(url: str) -> bytes:
 
 
 def check_allowed(url: str) -> None:
-    if urlsplit(url).scheme not in ("http", "https"):
+    if not is_web_address(url):
         raise RatesError(
             f"{url}: this is not an http or https address. "
             "For a file, run `hypernorm rates import FILE`."
         )
-    if os.environ.get("HYPERNORM_OFFLINE") == "1" and not is_loopback(url):
+    if is_barred(url):
         raise RatesError(
-            f"{url}: not fetched, because HYPERNORM_OFFLINE is 1. "
+            f"{url}: not fetched, because HYPERNORM_OFFLINE is set. "
             "Unset it, or run `hypernorm rates import FILE` with a file from the ECB."
         )
+
+
+def opener_for(url: str, redirects: urllib.request.BaseHandler) -> urllib.request.OpenerDirector:
+    # A proxy would take a request for this machine to another one.
+    proxies = urllib.request.ProxyHandler({} if is_loopback(url) else None)
+    return urllib.request.build_opener(proxies, redirects)
+
+
+def is_web_address(url: str) -> bool:
+    return urlsplit(url).scheme in ("http", "https")
+
+
+def is_barred(url: str) -> bool:
+    """While HYPERNORM_OFFLINE is set, only this machine may be called."""
+    return os.environ.get("HYPERNORM_OFFLINE", "") not in ("", "0") and not is_loopback(url)
 
 
 def is_loopback(url: str) -> bool:

@@ -1,0 +1,114 @@
+"""What needs a person, in the words that the terminal and the page share."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from hypernorm.findings import Finding
+from hypernorm.phrases import counted
+from hypernorm.workflows.status import DeliveryStatus, Rhythm, Status
+
+_MOST_HELD, _MOST_WITH_FINDINGS = 20, 10
+_UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
+
+Kind = Literal["held", "overdue", "finding", "waiting", "older plan", "note"]
+
+
+@dataclass(frozen=True)
+class Matter:
+    """One thing to look at. Each step is a purpose, and the command that serves it."""
+
+    kind: Kind
+    headline: str
+    findings: tuple[Finding, ...] = ()
+    advice: str = ""
+    steps: tuple[tuple[str, str], ...] = ()
+    delivery: str | None = None
+
+
+def matters(status: Status, program: str = "hypernorm") -> Iterator[Matter]:
+    """The most urgent come first. `program` starts each command."""
+    for one in status.held[:_MOST_HELD]:
+        yield _held(one, program)
+    yield from _the_rest("held", status.held[_MOST_HELD:], program)
+    for connector in status.connectors:
+        if connector.rhythm and connector.rhythm.overdue:
+            yield _overdue(connector.name, connector.rhythm, program)
+    for one in status.recent_findings[:_MOST_WITH_FINDINGS]:
+        step = ("If it is wrong", f"{program} withdraw {one.delivery}")
+        headline = f"{_named(one)}, published {minute(one.since)}"
+        yield Matter("finding", headline, one.findings, steps=(step,), delivery=one.delivery)
+    yield from _the_rest("finding", status.recent_findings[_MOST_WITH_FINDINGS:], program)
+    if waiting := [one for one in status.connectors if one.rows_waiting]:
+        rows = ", ".join(f"{counted(one.rows_waiting, 'row')} of {one.name}" for one in waiting)
+        step = ("To publish them once the rates are out", f"{program} run")
+        yield Matter("waiting", f"{rows}, for exchange rates", steps=(step,))
+    if older := [one for one in status.connectors if one.on_older_plan]:
+        parts = (f"{_deliveries(one.on_older_plan)} of {one.name}" for one in older)
+        step = ("To see what today's contract would change", f"{program} replay")
+        yield Matter("older plan", ", ".join(parts), steps=(step,))
+    if untaken := [one.name for one in status.connectors if one.rhythm and one.rhythm.awaits_run]:
+        step = ("To take them", f"{program} run")
+        yield Matter("note", f"{', '.join(untaken)}: new files wait for a run", steps=(step,))
+    yield from (Matter("note", note) for note in status.notes)
+
+
+def verdict(status: Status) -> str:
+    if not any(one.latest for one in status.connectors):
+        return "There are no deliveries yet."
+    parts = [f"{_deliveries(len(status.held))} held"] if status.held else []
+    parts += [f"{counted(len(status.overdue), 'connector')} overdue"] if status.overdue else []
+    return f"{' and '.join(parts)}." if parts else "Nothing is held or overdue."
+
+
+def minute(moment: str) -> str:
+    """From an ISO time in UTC."""
+    return f"{moment[:10]} {moment[11:16]} UTC"
+
+
+def span(seconds: float) -> str:
+    for unit, size in _UNITS:
+        if seconds >= 2 * size:
+            return counted(round(seconds / size), unit)
+    return counted(round(seconds), "second")
+
+
+def _deliveries(count: int) -> str:
+    return counted(count, "delivery", "deliveries")
+
+
+def _named(one: DeliveryStatus) -> str:
+    return f"{one.connector}: {one.source}"
+
+
+def _the_rest(kind: Kind, rest: Sequence[DeliveryStatus], program: str) -> Iterator[Matter]:
+    if rest:
+        step = ("To list them all", f"{program} status --json")
+        yield Matter(kind, f"and {len(rest):,} more", steps=(step,))
+
+
+def _held(one: DeliveryStatus, program: str) -> Matter:
+    approve = ("To publish it as it is", f"{program} approve {one.delivery}")
+    # A delivery that could not be read has no coverage, and no rows to approve.
+    steps = (
+        ("After mending the contract", f"{program} run"),
+        *([] if one.coverage is None else [approve]),
+        ("To close it", f"{program} reject {one.delivery}"),
+    )
+    headline = f"{_named(one)}, since {minute(one.since)}"
+    return Matter("held", headline, one.findings, steps=steps, delivery=one.delivery)
+
+
+def _overdue(name: str, rhythm: Rhythm, program: str) -> Matter:
+    allowed = span(rhythm.allowed_seconds or 0)
+    expected = (
+        f"The contract expects one every {rhythm.expect_every}."
+        if rhythm.expect_every
+        else f"Its past files allow {allowed}; `expect_every` overrides that."
+    )
+    return Matter(
+        "overdue",
+        f"{name}: no file for {span(rhythm.silent_seconds)}, since {minute(rhythm.last_file_at)}",
+        advice=f"{expected} Ask the vendor, or check the connector's `source`.",
+        steps=(("Once a file is there", f"{program} run --connector {name}"),),
+    )

@@ -1,0 +1,76 @@
+"""The status as a textfile for node_exporter. Every series is a gauge."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+
+from hypernorm.report.saving import save
+from hypernorm.workflows.results import RunReport
+from hypernorm.workflows.status import ConnectorStatus, Status
+
+_HELP = {
+    "status_timestamp_seconds": "When this file was written.",
+    "contract_version": "The contract's version.",
+    "run_failed_deliveries": "Files that the run which wrote this could not take.",
+    "held_deliveries": "Deliveries that wait for a decision.",
+    "overdue": "1 if the connector has been silent for too long.",
+    "published_deliveries": "Deliveries that are published.",
+    "older_plan_deliveries": "Published deliveries that today's contract gives another plan.",
+    "accepted_rows": "Accepted rows of published deliveries.",
+    "quarantined_rows": "Quarantined rows of published deliveries.",
+    "waiting_rows": "Quarantined rows whose exchange rate is still due.",
+    "last_file_timestamp_seconds": "The modification time of the newest file.",
+    "allowed_silence_seconds": "How long after its last file the connector is overdue.",
+    "last_delivery_rows": "Rows read from the latest delivery.",
+    "last_delivery_quarantined_ratio": "The share of its rows that are bad.",
+    "last_delivery_coercion_error_ratio": "The share with a value that is not of its type.",
+    "last_delivery_coverage_ratio": "The share of the connector's fields that it fills.",
+    "last_delivery_duration_seconds": "How long it took to convert.",
+}
+
+
+def write_textfile(status: Status, path: Path, run: RunReport | None = None) -> None:
+    from prometheus_client import CollectorRegistry, Gauge, generate_latest
+
+    registry, gauges = CollectorRegistry(), dict[str, Gauge]()
+
+    def record(name: str, value: float | None, **labels: str) -> None:
+        if value is None:
+            return
+        labels["contract"] = status.name
+        if name not in gauges:
+            gauges[name] = Gauge(f"hypernorm_{name}", _HELP[name], labels, registry=registry)
+        gauges[name].labels(**labels).set(value)
+
+    record("status_timestamp_seconds", _seconds(status.at))
+    record("contract_version", status.version)
+    if run:
+        record("run_failed_deliveries", sum(one.status == "failed" for one in run.deliveries))
+    for connector in status.connectors:
+        for name, value in _measures(connector):
+            record(name, value, connector=connector.name)
+    save(path, generate_latest(registry))
+
+
+def _measures(one: ConnectorStatus) -> Iterator[tuple[str, float | None]]:
+    yield "held_deliveries", one.held
+    yield "overdue", bool(one.rhythm and one.rhythm.overdue)
+    yield "published_deliveries", one.published
+    yield "older_plan_deliveries", one.on_older_plan
+    yield "accepted_rows", one.rows_accepted
+    yield "quarantined_rows", one.rows_quarantined
+    yield "waiting_rows", one.rows_waiting
+    if one.rhythm:
+        yield "last_file_timestamp_seconds", _seconds(one.rhythm.last_file_at)
+        yield "allowed_silence_seconds", one.rhythm.allowed_seconds
+    if last := one.latest:
+        yield "last_delivery_rows", last.rows_read
+        yield "last_delivery_coverage_ratio", last.coverage
+        yield "last_delivery_duration_seconds", last.seconds
+    if last and last.rows_read:
+        yield "last_delivery_quarantined_ratio", last.rows_quarantined / last.rows_read
+        yield "last_delivery_coercion_error_ratio", last.rows_unparsed / last.rows_read
+
+
+def _seconds(moment: str) -> float:
+    return datetime.fromisoformat(moment).timestamp()

@@ -1,0 +1,17 @@
+"""Writes a page or a textfile where the user asked for it."""
+
+from pathlib import Path
+
+from hypernorm.errors import UsageError
+from hypernorm.store import durable
+
+
+def save(path: Path, content: bytes) -> None:
+    """A reader, such as node_exporter, sees the old file or the new one."""
+    if path.exists() and not path.is_file():
+        raise UsageError(f"{path}: is not a regular file. Name a file to write.")
+    try:
+        durable.write(path, content)
+    except OSError as error:
+        problem = f"cannot be written ({error.strerror})"
+        raise UsageError(f"{path}: {problem}. Choose a folder that you may write to.") from None

@@ -1,0 +1,38 @@
+"""The status, as lines of text."""
+
+from collections.abc import Iterator
+
+from hypernorm.report.attention import matters, span, verdict
+from hypernorm.report.terminal import aligned
+from hypernorm.workflows.status import ConnectorStatus, Status
+
+_HEADER = (
+    "connector",
+    "published",
+    "held",
+    "accepted",
+    "quarantined",
+    "last file",
+    "overdue after",
+)
+
+
+def status_lines(status: Status, program: str) -> Iterator[str]:
+    for matter in matters(status, program):
+        yield f"{matter.kind.upper()}  {matter.headline}"
+        yield from (f"    {one.code}: {one.message}" for one in matter.findings)
+        if matter.advice:
+            yield f"    {matter.advice}"
+        yield from (f"    {line}" for line in aligned((f"{a}:", b) for a, b in matter.steps))
+        yield ""
+    if status.connectors:
+        yield from aligned([_HEADER, *map(_cells, status.connectors)])
+        yield ""
+    yield verdict(status)
+
+
+def _cells(one: ConnectorStatus) -> tuple[object, ...]:
+    last = f"{span(one.rhythm.silent_seconds)} ago" if one.rhythm else "never"
+    allowed = one.rhythm and one.rhythm.allowed_seconds
+    counts = (one.published, one.held, one.rows_accepted, one.rows_quarantined)
+    return (one.name, *counts, last, span(allowed) if allowed else "-")

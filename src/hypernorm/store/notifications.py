@@ -1,0 +1,26 @@
+"""Which holds and failures the webhook has been told of. Losing this only repeats a message."""
+
+import json
+from pathlib import Path
+
+from hypernorm.store import durable
+
+
+class Notifications:
+    """One file for each connector, so that runs of different connectors never meet."""
+
+    def __init__(self, store: Path, contract: str) -> None:
+        self._folder = store / contract / "notified"
+
+    def told(self, connector: str) -> set[str]:
+        try:
+            return set(json.loads(self._file(connector).read_bytes()))
+        except (FileNotFoundError, ValueError, TypeError):
+            return set()
+
+    def remember(self, connector: str, keys: set[str]) -> None:
+        if keys != self.told(connector):
+            durable.write(self._file(connector), json.dumps(sorted(keys)).encode())
+
+    def _file(self, connector: str) -> Path:
+        return self._folder / f"{connector}.json"
