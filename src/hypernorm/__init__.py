@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from hypernorm.findings import Finding
     from hypernorm.project import Normalized, Project
     from hypernorm.workflows.check import CheckReport
+    from hypernorm.workflows.infer import infer
     from hypernorm.workflows.init import init
     from hypernorm.workflows.results import DeliveryReport, RunReport
 
@@ -27,6 +28,7 @@ __all__ = [
     "Normalized",
     "Project",
     "RunReport",
+    "infer",
     "init",
     "json_schema",
 ]
@@ -40,6 +42,7 @@ _HOMES = {
     "Normalized": "project",
     "Project": "project",
     "RunReport": "workflows.results",
+    "infer": "workflows.infer",
     "init": "workflows.init",
     "json_schema": "contract.model",
 }

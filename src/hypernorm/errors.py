@@ -6,6 +6,7 @@ from dataclasses import dataclass
 __all__ = [
     "ContractError",
     "DeliveryError",
+    "ExpectationError",
     "Fault",
     "HyperNormError",
     "RatesError",
@@ -58,6 +59,10 @@ class DeliveryError(HyperNormError):
 
     def __str__(self) -> str:
         return self.message
+
+
+class ExpectationError(HyperNormError):
+    """A table whose version, units or kinds are not those that its consumer expects."""
 
 
 class RatesError(HyperNormError):

@@ -8,12 +8,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Generic, Protocol, Self, TypeVar, overload
 
 import polars as pl
 
+from hypernorm.contract.expectations import unmet
 from hypernorm.contract.load import load_contract
-from hypernorm.errors import UsageError
+from hypernorm.contract.plan import Plan, catalog_of
+from hypernorm.contract.table import Metadata, metadata_of
+from hypernorm.errors import ExpectationError, UsageError
 from hypernorm.rates import RatesSummary, RatesUpdate, import_file, update
 from hypernorm.rates.quote import Quote, quote
 from hypernorm.store.durable import as_store_error
@@ -28,8 +31,13 @@ from hypernorm.workflows.standalone import Normalizer
 from hypernorm.workflows.workspace import Workspace
 
 if TYPE_CHECKING:
+    from hypernorm.workflows.diff import DiffReport
+    from hypernorm.workflows.explain import Explanation
+    from hypernorm.workflows.replay import ReplayReport
     from hypernorm.workflows.resolve import ResolveReport
+    from hypernorm.workflows.resolve_results import ResolvedExplanation
     from hypernorm.workflows.status import Status
+    from hypernorm.workflows.testing import ContractTests
 
 
 class ArrowStream(Protocol):
@@ -39,6 +47,7 @@ class ArrowStream(Protocol):
 
 
 PathLike = str | os.PathLike[str]
+Connectors = str | Sequence[str] | None
 Rows = TypeVar("Rows")
 Frame = TypeVar("Frame", bound=ArrowStream)
 
@@ -109,17 +118,14 @@ class Project:
             rows = self._normalizer(connector).normalize(Path(file), progress, Path(folder))
             yield Normalized(rows.accepted, rows.quarantined)
 
-    def run(
-        self, connector: str | Sequence[str] | None = None, *, progress: Progress = _quietly
-    ) -> RunReport:
+    def run(self, connector: Connectors = None, *, progress: Progress = _quietly) -> RunReport:
         """Takes the new deliveries of all connectors, or of some, and publishes or holds each.
 
         `progress` is called, on any thread, with a file's name and a count of further records.
         """
-        named = [connector] if isinstance(connector, str) else connector
-        names = dict.fromkeys(map(self._workspace.connector_name, named or ()))
+        names = self._names(connector) or list(self._loaded.contract.connectors)
         with as_store_error(self.store):
-            report = run(self._workspace, list(names or self._loaded.contract.connectors), progress)
+            report = run(self._workspace, names, progress)
             notify = self._loaded.contract.notify
             if not (notify.webhook or notify.prometheus):
                 return report
@@ -132,29 +138,131 @@ class Project:
         from hypernorm.workflows.resolve import resolve
 
         with as_store_error(self.store):
-            return resolve(self._workspace, self._workspace.dataset())
+            return resolve(self._workspace, self._workspace.published_dataset())
 
-    def scan(self, table: TableName = "canonical") -> pl.LazyFrame:
-        """A table as it stands now, for a query."""
+    def scan(self, table: TableName = "canonical", *, version: int | None = None) -> pl.LazyFrame:
+        """A table as it stands now, for a query. `version` defaults to the contract's."""
         with as_store_error(self.store):
-            return scan_table(self._workspace, table)
+            return scan_table(self._workspace, table, version)
 
-    def table(self, table: TableName = "canonical") -> pl.DataFrame:
+    def table(self, table: TableName = "canonical", *, version: int | None = None) -> pl.DataFrame:
         """A whole table in memory. Its `to_pandas`, `to_arrow` and `to_dicts` give other kinds."""
         with as_store_error(self.store):
-            return self.scan(table).collect()
+            return self.scan(table, version=version).collect()
 
-    def export(self, table: TableName, to: PathLike, *, verbatim: bool = False) -> int:
+    def export(
+        self, table: TableName, to: PathLike, *, version: int | None = None, verbatim: bool = False
+    ) -> int:
         """Writes a table to .parquet, .csv, .jsonl or .xlsx, and gives the count of its rows.
 
         In CSV, text that a spreadsheet would run gets an apostrophe, unless `verbatim`.
         """
         check_target(Path(to))
         with as_store_error(self.store):
-            rows = self.scan(table)
+            rows = self.scan(table, version=version)
             count = int(rows.select(pl.len()).collect().item())
-            write_table(rows, Path(to), verbatim=verbatim)
+            columns = self._workspace.published_dataset(version).columns
+            metadata = metadata_of(columns, version or self._loaded.contract.version)
+            has_fields = table in ("canonical", "resolved")
+            write_table(rows, Path(to), metadata if has_fields else None, verbatim=verbatim)
         return count
+
+    def column_metadata(self) -> Metadata:
+        """Each field's unit, kind and version under the contract, as exports carry them."""
+        return metadata_of(self._workspace.columns, self._loaded.contract.version)
+
+    def expect(
+        self,
+        version: int | None = None,
+        *,
+        units: Mapping[str, str] | None = None,
+        kinds: Mapping[str, str] | None = None,
+        of_version: int | None = None,
+    ) -> Self:
+        """Raises an ExpectationError unless the table is what its consumer was written for.
+
+        It gives the project back, as in `Project().expect(2, units={"t": "celsius"}).table()`.
+        """
+        actual = of_version or self._loaded.contract.version
+        with as_store_error(self.store):
+            columns = (
+                self._workspace.published_dataset(actual)
+                if of_version
+                else self._workspace.dataset()
+            ).columns
+        problems = list(unmet(columns, catalog_of(self._loaded.contract), units or {}, kinds or {}))
+        if version not in (None, actual):
+            problems.insert(0, f"The table is of version {actual}, not {version}.")
+        if problems:
+            raise ExpectationError(" ".join(problems))
+        return self
+
+    def explain(self, delivery: str, row: int, field: str | None = None) -> "Explanation":
+        """How the row with this `_delivery` and `_row` came to be, or one of its values."""
+        from hypernorm.workflows.explain import explain
+
+        with as_store_error(self.store):
+            dataset = self._workspace.published_dataset()
+            return explain(
+                self._workspace, dataset, decisions.find_delivery(dataset, delivery), row, field
+            )
+
+    def find_row(self, where: Mapping[str, str]) -> tuple[str, int]:
+        """The `_delivery` and `_row` of the one canonical row with these values."""
+        from hypernorm.workflows.explain import find_row
+
+        with as_store_error(self.store):
+            return find_row(self._workspace.published_dataset(), where)
+
+    def explain_resolved(
+        self, key: Mapping[str, str], field: str | None = None
+    ) -> "ResolvedExplanation":
+        """A key's resolved values, with each candidate's delivery and row."""
+        from hypernorm.workflows.resolve import explain_resolved
+
+        with as_store_error(self.store):
+            return explain_resolved(
+                self._workspace, self._workspace.published_dataset(), key, field
+            )
+
+    def diff(self, older: PathLike | None = None) -> "DiffReport":
+        """The changes from an older contract to this one, or else from what is published."""
+        from hypernorm.workflows.diff import diff
+
+        with as_store_error(self.store):
+            return diff(self._workspace, load_contract(Path(older)).contract if older else None)
+
+    def test(self, connector: Connectors = None) -> "ContractTests":
+        """Runs the contract's examples and the built-in checks, and lists the mutants missed."""
+        from hypernorm.workflows.testing import run_tests
+
+        names = self._names(connector) or list(self._loaded.contract.connectors)
+        return run_tests(self._workspace, names)
+
+    def replay(
+        self,
+        connector: Connectors = None,
+        *,
+        apply: bool = False,
+        new_rates: bool = False,
+        force: bool = False,
+        progress: Progress = _quietly,
+    ) -> "ReplayReport":
+        """What today's contract would change in published rows. `apply` swaps them in at once."""
+        from hypernorm.workflows.replay import ReplayOptions, replay
+
+        options = ReplayOptions("apply" if apply else "preview", new_rates, force)
+        with as_store_error(self.store):
+            return replay(self._workspace, self._names(connector), options, progress)
+
+    def undo_replay(
+        self, connector: Connectors = None, *, progress: Progress = _quietly
+    ) -> "ReplayReport":
+        """Swaps the last applied replay back."""
+        from hypernorm.workflows.replay import ReplayOptions, replay
+
+        with as_store_error(self.store):
+            return replay(self._workspace, self._names(connector), ReplayOptions("undo"), progress)
 
     def status(self, prometheus: PathLike | None = None) -> "Status":
         """What needs a person, and how each connector is doing. Can also write a textfile."""
@@ -210,10 +318,16 @@ class Project:
         self._normalizers.clear()
         return import_file(self._workspace.rates_folder, Path(file))
 
+    def _names(self, connector: Connectors) -> list[str]:
+        named = [connector] if isinstance(connector, str) else connector
+        return list(dict.fromkeys(map(self._workspace.connector_name, named or ())))
+
     def _normalizer(self, connector: str | None) -> Normalizer:
         name = self._workspace.connector_name(connector)
         if name not in self._normalizers:
-            self._normalizers[name] = Normalizer(self._workspace, name)
+            self._normalizers[name] = Normalizer(
+                Plan(self._loaded.contract, name), self._workspace.rate_supply(may_fetch=False)
+            )
         return self._normalizers[name]
 
 

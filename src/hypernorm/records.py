@@ -45,6 +45,9 @@ class Block:
 class Reader(Protocol):
     """One delivery, which can be read any number of times."""
 
+    # Whether a record may leave a key out, as in JSON and in a list of dicts.
+    is_json: bool
+
     @property
     def delimiter(self) -> str | None:
         """The separator of delimited text."""

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from hypernorm.workflows import publishing
+from hypernorm.workflows import batch
 
 FIELDS = {"id": {"type": "string"}, "n": {"type": "integer"}}
 
@@ -99,9 +99,9 @@ def test_approve_and_reject_record_who_and_why(site):
     assert site.run()["b.csv"]["status"] == "skipped"
 
 
-@pytest.mark.parametrize("batch", [2, 500])
-def test_small_deliveries_keep_their_own_rows_and_counts(site, monkeypatch, batch):
-    monkeypatch.setattr(publishing, "_BATCH_DELIVERIES", batch)
+@pytest.mark.parametrize("size", [2, 500])
+def test_small_deliveries_keep_their_own_rows_and_counts(site, monkeypatch, size):
+    monkeypatch.setattr(batch, "_MOST_DELIVERIES", size)
     site.contract(FIELDS, gates={"max_quarantined_percent": 50})
     site.put("in/1.csv", "id,n\na,1\nshort\nb,x\nc,4\n")
     site.put("in/2.csv", "id,n\n")

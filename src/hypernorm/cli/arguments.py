@@ -55,6 +55,7 @@ def parser() -> ArgumentParser:
         _contract_commands,
         _data_commands,
         _monitoring_commands,
+        _history_commands,
         _decision_commands,
         _rates_commands,
     ):
@@ -91,9 +92,13 @@ def _data_commands(commands: _Commands) -> None:
     export.add_argument(
         "table",
         metavar="TABLE",
-        help="canonical, quarantine, ledger, resolved, conflicts, entities or review",
+        help="canonical, quarantine, ledger, resolved, conflicts, entities, review or entity_changes",
     )
     export.add_argument("--to", help=f"{_FILE_TYPES}; default: CSV on stdout")
+    export.add_argument("--version", type=int, help="an older version; default: the contract's")
+    export.add_argument("--expect-version", type=int, metavar="N", help="exit 1 for any other")
+    advice = "exit 1 unless the field has this unit, and kind; can be repeated"
+    export.add_argument("--expect", action="append", metavar="FIELD=UNIT[:KIND]", help=advice)
     for command in (normalize, export):
         advice = "in CSV, leave text that a spreadsheet would run as it is"
         command.add_argument("--verbatim", action="store_true", help=advice)
@@ -105,6 +110,35 @@ def _monitoring_commands(commands: _Commands) -> None:
     status.add_argument("--prometheus", type=Path, metavar="FILE", help="also write a textfile")
     report = commands.add("report", "monitoring:report", "write one HTML page that works offline")
     report.add_argument("--to", type=Path, default=Path("report.html"), help="default: report.html")
+
+
+def _history_commands(commands: _Commands) -> None:
+    explain = commands.add("explain", "history:explain", "show how a row or a value came to be")
+    explain.add_argument(
+        "delivery", nargs="?", metavar="DELIVERY", help="its id, or its file's name"
+    )
+    explain.add_argument("row", nargs="?", type=int, metavar="ROW", help="as in _row")
+    explain.add_argument("--field", help="only this value")
+    for option, what in (("--where", "the canonical row"), ("--key", "the resolved row")):
+        advice = f"find {what} by its values; can be repeated"
+        explain.add_argument(option, action="append", metavar="FIELD=VALUE", help=advice)
+    diff = commands.add("diff", "history:diff", "classify the changes in a contract")
+    diff.add_argument("old", nargs="?", metavar="OLD", help="default: what the store has published")
+    diff.add_argument("new", nargs="?", metavar="NEW", help="default: the contract")
+    impacts = ("wording", "compatible", "rules", "versioned", "breaking")
+    diff.add_argument("--fail-on", choices=impacts, default="breaking", help="exit 1 from here up")
+    test = commands.add("test", "history:test", "run the contract's examples, and mutate its rules")
+    test.add_argument("--strict", action="store_true", help="exit 1 if a mutant is missed")
+    replay = commands.add(
+        "replay", "history:replay", "recompute published rows by today's contract"
+    )
+    action = replay.add_mutually_exclusive_group()
+    action.add_argument("--apply", action="store_true", help="swap the new rows in")
+    action.add_argument("--undo", action="store_true", help="swap the last replay back")
+    replay.add_argument("--new-rates", action="store_true", help="do not use the pinned rates")
+    replay.add_argument("--force", action="store_true", help="apply in spite of findings")
+    for command in (test, replay):
+        command.add_argument("--connector", action="append", help="only this one; can be repeated")
 
 
 def _decision_commands(commands: _Commands) -> None:

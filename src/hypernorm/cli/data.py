@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from hypernorm.cli.opening import project_of
+from hypernorm.cli.opening import pairs_of, project_of
 from hypernorm.cli.output import print_json, print_lines, show
 from hypernorm.cli.progress import progress_line
 from hypernorm.errors import UsageError
@@ -37,7 +37,9 @@ def normalize(arguments: Namespace) -> int:
         elif bad:
             print_lines(_bad_row_lines(rows.quarantined, bad), sys.stderr)
         if arguments.to:
-            write_table(rows.accepted, arguments.to, verbatim=arguments.verbatim)
+            write_table(
+                rows.accepted, arguments.to, project.column_metadata(), verbatim=arguments.verbatim
+            )
             line = f"Wrote {counted(accepted, 'row')} to {arguments.to}; {bad:,} quarantined."
             show(arguments, counts, lambda: [line])
         else:
@@ -53,11 +55,21 @@ def run(arguments: Namespace) -> int:
 
 
 def export(arguments: Namespace) -> int:
-    project = project_of(arguments)
+    project, version = project_of(arguments), arguments.version
+    expected = {
+        name: text.partition(":") for name, text in pairs_of(arguments.expect or ()).items()
+    }
+    if expected or arguments.expect_version:
+        units, kinds = ({n: one[at] for n, one in expected.items() if one[at]} for at in (0, 2))
+        project.expect(arguments.expect_version, units=units, kinds=kinds, of_version=version)
     if arguments.to is None:
-        _print_table(project.scan(arguments.table), arguments, {"table": arguments.table})
+        _print_table(
+            project.scan(arguments.table, version=version), arguments, {"table": arguments.table}
+        )
         return 0
-    rows = project.export(arguments.table, arguments.to, verbatim=arguments.verbatim)
+    rows = project.export(
+        arguments.table, arguments.to, version=version, verbatim=arguments.verbatim
+    )
     result = {"table": arguments.table, "to": arguments.to, "rows": rows}
     show(arguments, result, lambda: [f"Wrote {counted(rows, 'row')} to {arguments.to}."])
     return 0

@@ -1,9 +1,17 @@
 """From the options that every command shares to a project."""
 
 from argparse import Namespace
+from collections.abc import Sequence
 
+from hypernorm.errors import UsageError
 from hypernorm.project import Project
 
 
 def project_of(arguments: Namespace) -> Project:
     return Project(arguments.contract or "hypernorm.yaml", arguments.store)
+
+
+def pairs_of(texts: Sequence[str]) -> dict[str, str]:
+    if lone := [text for text in texts if "=" not in text]:
+        raise UsageError(f'"{lone[0]}" has no "=". Write it as FIELD=VALUE.')
+    return dict(text.split("=", 1) for text in texts)

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from hypernorm.contract.examples import Example
 from hypernorm.contract.gates import Gates
 from hypernorm.contract.rules import Rules
 from hypernorm.contract.section import Scalar, Scalars
@@ -13,7 +14,7 @@ from hypernorm.contract.section import Scalar, Scalars
 Mode = Literal["append", "snapshot", "upsert", "log"]
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
-_REPLACED_BY_FIELD = ("date_formats", "null_values", "value_maps", "unit_declarations")
+_REPLACED_BY_FIELD = ("date_formats", "null_values", "value_maps", "unit_declarations", "quality")
 
 
 def duration(text: str) -> timedelta:
@@ -63,7 +64,7 @@ class Change(Rules):
         }
         for key in _REPLACED_BY_FIELD:
             update[key] = getattr(rules, key) | getattr(self, key)
-        for key in ("templates", "constants"):
+        for key in ("templates", "formulas", "constants"):
             kept = {name: how for name, how in getattr(rules, key).items() if name not in fed}
             update[key] = kept | getattr(self, key)
         mappings = {old: name for old, name in rules.field_mappings.items() if name not in fed}
@@ -88,3 +89,4 @@ class Connector(Rules):
     expect_every: Duration | None = Field(None, description="Default: learned from its files.")
     gates: Gates = Field(default_factory=Gates)
     changes: tuple[Change, ...] = ()
+    examples: tuple[Example, ...] = ()

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from hypernorm.contract.derivation import derivable
 from hypernorm.contract.document import Place
 from hypernorm.contract.field import NUMBERS, TIMES
 from hypernorm.contract.field_checks import Problem
@@ -13,6 +14,7 @@ from hypernorm.contract.plan import FieldPlan, Plan
 from hypernorm.contract.rule_checks import source_unit_problems, written_problems
 from hypernorm.contract.rules import Rules
 from hypernorm.contract.table import kept_column
+from hypernorm.contract.values import typed
 from hypernorm.phrases import suggestion
 from hypernorm.units import Catalog
 from hypernorm.units.currencies import find_currency
@@ -45,21 +47,41 @@ def connector_problems(
         reported.update(problems)
     yield from _mode_problems(plan, broken)
     yield from _change_problems(plan)
+    for index, example in enumerate(connector.examples):
+        for field_name, text in example.expect.items():
+            place = ("examples", index, "expect", field_name)
+            yield from (
+                (place, problem)
+                for problem in _expected_problems(contract, field_name, text, broken)
+            )
     kept = [kept_column(column).lower() for column in connector.keep]
     if len(set(kept)) < len(kept):
         yield ("keep",), "two of these would get the same name in the output. Keep one"
 
 
+def _expected_problems(
+    contract: Contract, name: str, text: str | None, broken: set[str]
+) -> Iterator[str]:
+    fields = contract.canonical_fields
+    if name not in (*fields, *broken):
+        yield f'"{name}" is not a canonical field. {suggestion(name, fields)}'
+    elif name in fields and text is not None:
+        try:
+            typed(text, fields[name].type)
+        except ValueError as error:
+            yield str(error)
+
+
 def _effect_problems(
     plan: Plan, rules: Rules, catalog: Catalog, broken: set[str]
 ) -> Iterator[Problem]:
-    fed = rules.fed_fields
+    fed, fields = rules.fed_fields, plan.contract.canonical_fields
     redacted = {_folded(column) for column in plan.connector.redact}
-    for name, field in plan.contract.canonical_fields.items():
+    for name, field in fields.items():
         if name in broken:
             continue
         if name not in fed:
-            if field.required:
+            if field.required and not (field.derive and (broken or name in derivable(fields, fed))):
                 yield ("field_mappings",), f'nothing fills "{name}", which is required. Map it'
             continue
         field_plan = plan.field_plan(name, rules, measure_of(field, catalog, plan.name))
@@ -81,7 +103,7 @@ def needs_rates(plan: FieldPlan) -> bool:
         return False
     static = find_currency(plan.declaration.unit or "")
     is_foreign = static is not None and static.code != plan.measure.currency.code
-    return is_foreign or plan.declaration.from_field is not None
+    return is_foreign or plan.declaration.varies
 
 
 def _rate_date_problems(contract: Contract, plan: FieldPlan, fed: set[str]) -> Iterator[Problem]:
@@ -90,7 +112,7 @@ def _rate_date_problems(contract: Contract, plan: FieldPlan, fed: set[str]) -> I
     if plan.rate_date is None and has_times:
         yield place, f"which date decides the exchange rate? Add `rate_date` to {plan.name}"
     # Records that name their own currency may all turn out to need no rate.
-    elif plan.rate_date not in fed and plan.declaration.from_field is None:
+    elif plan.rate_date not in fed and not plan.declaration.varies:
         needed = f'"{plan.rate_date}"' if plan.rate_date else "a date or timestamp field"
         yield place, f"an exchange rate needs a date (`rate_date`). Map a column to {needed}"
 
@@ -111,8 +133,8 @@ def _mode_problems(plan: Plan, broken: set[str]) -> Iterator[Problem]:
     if connector.revised_at and connector.mode not in ("upsert", "snapshot"):
         yield ("revised_at",), "orders revisions, so it needs `mode: upsert` or `mode: snapshot`"
     if connector.mode == "log":
-        if plan.format.type == "parquet" or plan.format.footer_rows:
-            yield ("mode",), "a log grows line by line, so it is not Parquet and has no footer"
+        if plan.format.type not in (None, "csv", "jsonl", "fixed") or plan.format.footer_rows:
+            yield ("mode",), "a log grows line by line, so it is text or JSON Lines, with no footer"
         if not "\n\n".encode(plan.format.encoding).endswith(b"\n\n"):
             yield ("mode",), f"a log cannot be in {plan.format.encoding}. Use UTF-8"
 

@@ -15,6 +15,7 @@ Place = tuple[str | int, ...]
 # Aliases can multiply a small file into billions of values.
 MAX_VALUES = 500_000
 MAX_DEPTH = 30
+_NULL_IS_A_VALUE = (("field_mappings",), ("expect",))
 
 
 @dataclass
@@ -119,7 +120,7 @@ class _FileReader:
             else:
                 own[key.value] = self._value((*place, key.value), value, key)
         # An empty key is as good as none, except where null is what a value maps to.
-        keeps_null = place[-2:-1] == ("value_maps",) or place[-1:] == ("field_mappings",)
+        keeps_null = place[-2:-1] == ("value_maps",) or place[-1:] in _NULL_IS_A_VALUE
         return {key: v for key, v in (merged | own).items() if v is not None or keeps_null}
 
     def _value(self, place: Place, node: Node, start: Node) -> Any:

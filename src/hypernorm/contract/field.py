@@ -69,6 +69,7 @@ class CanonicalField(Section):
     baseline: Scalar | None = Field(None, description="The revision of a delta's reference.")
     rate_date: str | None = Field(None, description="The field that dates an exchange rate.")
     rate_day: RateDay = None
+    derive: str | None = Field(None, description="Arithmetic over other canonical fields.")
     required: bool = False
     range: tuple[Scalar | None, Scalar | None] | None = Field(
         None, description="Lowest and highest, inclusive, in the canonical unit."

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from hypernorm.contract.derivation import derivable, derivation_of, inputs_of
 from hypernorm.contract.document import Place
 from hypernorm.contract.field import NUMBERS, TIMES, CanonicalField, ConversionRule
 from hypernorm.contract.measure import Measure, Money, Quantity, measure_of, written
@@ -36,6 +37,31 @@ def field_problems(contract: Contract, name: str, catalog: Catalog) -> Iterator[
         yield ("unit",), f"a {field.type} has no unit. Use integer, float or decimal"
     else:
         yield from _measure_problems(field, catalog)
+
+
+def derivation_problem(
+    contract: Contract, name: str, catalog: Catalog, broken: set[str]
+) -> str | None:
+    """Call this once the fields themselves have been checked."""
+    fields = contract.canonical_fields
+    try:
+        inputs = inputs_of(fields[name])
+        numbers = [one for one, field in fields.items() if field.type in NUMBERS]
+        if not inputs or name not in numbers:
+            return "a derived field is a number, and its formula names other number fields"
+        if unknown := [one for one in inputs if one not in (*numbers, *broken)]:
+            return f'"{unknown[0]}" is not a number field. {suggestion(unknown[0], numbers)}'
+        if broken.isdisjoint(inputs):
+            derivation_of(name, fields, catalog)
+    except FormulaError as error:
+        return str(error)
+    return None
+
+
+def circular_fields(contract: Contract) -> list[str]:
+    fields = contract.canonical_fields
+    given = [name for name, field in fields.items() if not field.derive]
+    return [name for name in fields if name not in (*given, *derivable(fields, given))]
 
 
 def not_a_time(contract: Contract, name: str) -> Iterator[str]:

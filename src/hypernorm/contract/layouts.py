@@ -222,3 +222,7 @@ def overlap(first: str, second: str) -> str | None:
         if len(readings) > 1:
             return sample
     return None
+
+
+def swap_day_and_month(text: str) -> str:
+    return re.sub("%[dm]", lambda code: "%m" if code[0] == "%d" else "%d", text)

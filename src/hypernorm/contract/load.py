@@ -8,7 +8,13 @@ from typing import Any
 
 from hypernorm.contract.connector_checks import NAME, NAME_RULE, connector_problems
 from hypernorm.contract.document import Document, Place, read_document
-from hypernorm.contract.field_checks import Problem, field_problems, not_a_time
+from hypernorm.contract.field_checks import (
+    Problem,
+    circular_fields,
+    derivation_problem,
+    field_problems,
+    not_a_time,
+)
 from hypernorm.contract.model import Contract
 from hypernorm.contract.resolution_checks import resolution_problems
 from hypernorm.contract.section import Section
@@ -79,6 +85,14 @@ def _problems(contract: Contract, removed: list[Place]) -> Iterator[Problem]:
         for place, text in field_problems(contract, name, catalog):
             broken.add(name)
             yield from _unless_caused(("canonical_fields", name, *place), text, removed)
+    for name, field in contract.canonical_fields.items():
+        is_derived = field.derive is not None and name not in broken
+        if problem := is_derived and derivation_problem(contract, name, catalog, broken):
+            broken.add(name)
+            yield ("canonical_fields", name, "derive"), problem
+    for name in () if broken else circular_fields(contract):
+        broken.add(name)
+        yield ("canonical_fields", name, "derive"), "depends, in the end, on itself"
     yield from resolution_problems(contract, broken)
     for name in contract.connectors:
         for place, text in connector_problems(contract, name, catalog, broken):

@@ -20,6 +20,8 @@ from hypernorm.units import (
 )
 from hypernorm.units.currencies import Currency, find_currency, signs_of
 
+NAMESPACE_END = "\x1f"
+
 
 @dataclass(frozen=True)
 class Step:
@@ -57,14 +59,32 @@ class Quantity:
     def lowest(self) -> Fraction | None:
         return lowest_reading(self.unit, self.kind)
 
-    def source(self, token: str) -> Unit:
-        return self.catalog.resolve(token, self.unit)
+    def source(self, token: str, declaration: UnitDeclaration | None = None) -> Unit:
+        """An OPC UA token may have its namespace before it, up to NAMESPACE_END."""
+        declaration = declaration or UnitDeclaration()
+        across_gauge = declaration.atmosphere is not None or self.kind == "delta"
+        if declaration.namespace == "ucum":
+            from hypernorm.units.ucum import resolve_ucum
+
+            return resolve_ucum(token, self.unit, across_gauge=across_gauge)
+        if declaration.namespace == "opcua":
+            from hypernorm.units.opcua import DEFAULT_NAMESPACE, resolve_opcua
+
+            uri, has_uri, unit_id = token.rpartition(NAMESPACE_END)
+            uri = uri if has_uri else DEFAULT_NAMESPACE
+            return resolve_opcua(uri or None, unit_id, self.unit, across_gauge=across_gauge)
+        return self.catalog.resolve(token, self.unit, across_gauge=across_gauge)
+
+    def rule_for(self, source: Unit) -> ConversionRule | None:
+        return next(
+            (one for one in self.rules if self.source(one.source_unit or "") == source), None
+        )
 
     def step(self, token: str, declaration: UnitDeclaration) -> Step:
-        source = self.source(token)
-        by_hand = (rule for rule in self.rules if self.source(rule.source_unit or "") == source)
-        rule = next(by_hand, None)
-        exact = written(rule) if rule else conversion(source, self.unit, self.kind)
+        source, air = self.source(token, declaration), declaration.atmosphere
+        pascals = self.catalog.amount(air, self.catalog.resolve("Pa")) if air else None
+        rule = self.rule_for(source)
+        exact = written(rule) if rule else conversion(source, self.unit, self.kind, pascals)
         return Step(Affine(Fraction(declaration.factor)).then(exact))
 
     def agrees(self, label: str, token: str) -> bool:
@@ -85,7 +105,7 @@ class Money:
         scale = self.currency.scale
         return self.currency.code if scale == 1 else f"{self.currency.code}*{scale}"
 
-    def source(self, token: str) -> Currency:
+    def source(self, token: str, _: UnitDeclaration | None = None) -> Currency:
         if currency := find_currency(token):
             return currency
         raise UnitError(
@@ -148,4 +168,5 @@ def declaration_of(
     statics = [declared.unit, *(rule.static_source_unit for rule in rules)]
     columns = [declared.from_field, *(rule.detect_from_field for rule in rules)]
     unit, from_field = (next(filter(None, options), None) for options in (statics, columns))
+    from_field = None if declared.from_value else from_field
     return declared.model_copy(update={"unit": unit, "from_field": from_field})

@@ -2,14 +2,17 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, timezone, tzinfo
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 from zoneinfo import ZoneInfo
 
 from hypernorm.contract.connector import Change, Connector
+from hypernorm.contract.derivation import derivable, derivation_of
 from hypernorm.contract.field import CanonicalField
 from hypernorm.contract.file_format import FileFormat
 from hypernorm.contract.measure import Measure, declaration_of, measure_of
@@ -23,7 +26,8 @@ from hypernorm.contract.rules import (
     template_parts,
 )
 from hypernorm.contract.section import Section
-from hypernorm.units import TOKEN_LIST_VERSION, Catalog
+from hypernorm.units import TOKEN_LIST_VERSION, Catalog, UnitError
+from hypernorm.units.arithmetic import Node
 
 # Raised when a release turns the same bytes and rules into other rows.
 SEMANTICS = 1
@@ -41,11 +45,42 @@ class FieldPlan:
     rate_date: str | None
     rate_day_shift: int
     required: bool
+    # For a derived field: arithmetic over the values of the others.
+    derivation: Node | None = None
+
+    @cached_property
+    def aliases(self) -> tuple[str, ...]:
+        names = [column for column, name in self.rules.field_mappings.items() if name == self.name]
+        # OPC UA's older JSON wraps a value as {"Type": 11, "Body": 77.0}.
+        bodies = [f"{name}.Body" for name in names if self._has_opcua_status]
+        return tuple(dict.fromkeys((*bodies, *names)))
 
     @property
-    def aliases(self) -> tuple[str, ...]:
-        mappings = self.rules.field_mappings
-        return tuple(column for column, name in mappings.items() if name == self.name)
+    def _has_opcua_status(self) -> bool:
+        return self.name in self.rules.quality and self.rules.quality[self.name].scheme == "opcua"
+
+    @property
+    def operands(self) -> tuple[str, ...]:
+        formula = self.rules.formulas.get(self.name)
+        return formula.columns if formula else ()
+
+    @property
+    def quality_columns(self) -> tuple[str, ...]:
+        """OPC UA's own clients call the status by two names, and a missing one means Good."""
+        if self.name not in self.rules.quality:
+            return ()
+        name = self.rules.quality[self.name].from_field
+        stem = re.sub(r"(?i)status(?:code)?(?:\.code)?$", "", name)
+        if not self._has_opcua_status or stem == name:
+            return (name,)
+        return tuple(dict.fromkeys((name, f"{stem}Status", f"{stem}StatusCode")))
+
+    @property
+    def _meaning_columns(self) -> list[str]:
+        declaration = self.declaration
+        return [
+            one for one in (declaration.kind_from_field, declaration.namespace_from_field) if one
+        ]
 
     @property
     def template(self) -> list[str]:
@@ -62,14 +97,18 @@ class FieldPlan:
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return (*self.aliases, *self.template[1::2], *self.unit_columns)
+        values = (*self.aliases, *self.template[1::2], *self.operands)
+        return (*values, *self.unit_columns, *self._meaning_columns, *self.quality_columns)
 
     @property
     def needed_columns(self) -> list[tuple[str, ...]]:
         """A delivery must have one column of each group."""
         if self.name in self.rules.optional_fields:
             return []
-        groups = [self.aliases, *((column,) for column in self.template[1::2])]
+        singles = (*self.template[1::2], *self.operands, *self._meaning_columns)
+        groups = [self.aliases, *((column,) for column in singles)]
+        if not self._has_opcua_status:
+            groups.append(self.quality_columns)
         if self.declaration.unit is None:
             groups.append(self.unit_columns)
         return [group for group in groups if group]
@@ -103,6 +142,12 @@ class Plan:
     contract: Contract
     name: str
     reached: Collection[str] | None = None
+
+    # These keys say which deliveries are taken, judged and combined, not what their rows are.
+    OUTSIDE: ClassVar = frozenset(
+        {"name", "connectors", "source", "order", "quiet_for", "retain", "gates", "notify"}
+        | {"expect_every", "examples", "key", "entities", "on_conflict", "tolerance"}
+    )
 
     @classmethod
     def from_document(cls, document: dict[str, Any]) -> Self:
@@ -148,7 +193,7 @@ class Plan:
     @cached_property
     def fields(self) -> dict[str, CanonicalField]:
         """The fields that this connector feeds, in the contract's order."""
-        fed = set().union(*(rules.fed_fields for _, rules in self.timeline))
+        fed = {name for era in self.eras for name in era.fields}
         return {name: f for name, f in self.contract.canonical_fields.items() if name in fed}
 
     @cached_property
@@ -160,7 +205,10 @@ class Plan:
     @cached_property
     def needed_columns(self) -> tuple[tuple[str, ...], ...]:
         """Groups of columns. A delivery must have one of each, whatever its records' times."""
-        groups = [(column,) for column in self.connector.keep]
+        statuses = {c for era in self.eras for f in era.fields.values() for c in f.quality_columns}
+        groups: list[tuple[str, ...]] = [
+            (one,) for one in self.connector.keep if one not in statuses
+        ]
         for name in self.fields:
             by_era = [e.fields[name].needed_columns if name in e.fields else [] for e in self.eras]
             for alike in zip(*by_era, strict=False):
@@ -170,15 +218,15 @@ class Plan:
     @cached_property
     def document(self) -> dict[str, Any]:
         """A contract with only what this plan depends on, from which it can be made again."""
-        dumped = _without_notes(self.contract, leave_out=_NOT_IN_A_PLAN)
+        dumped = _without_notes(self.contract, leave_out=self.OUTSIDE)
         dumped["canonical_fields"] = {
-            name: _without_notes(field, leave_out=_NOT_IN_A_PLAN)
+            name: _without_notes(field, leave_out=self.OUTSIDE)
             for name, field in self.fields.items()
         }
         dumped["rates"] = _without_notes(self.contract.rates, leave_out={"offline"})
         if self.contract.record_time in self.fields:
             dumped["as_of"] = self.contract.record_time
-        connector = _without_notes(self.connector, leave_out={*_NOT_IN_A_PLAN, "changes"})
+        connector = _without_notes(self.connector, leave_out={*self.OUTSIDE, "changes"})
         if self.changes:
             connector["changes"] = [_without_notes(change) for change in self.changes]
         dumped["connectors"] = {self.name: connector}
@@ -186,14 +234,34 @@ class Plan:
 
     @cached_property
     def fingerprint(self) -> str:
-        text = json.dumps(self.document, sort_keys=True)
+        text = json.dumps(self._by_meaning(), sort_keys=True)
         return "p" + hashlib.sha256(text.encode()).hexdigest()[:11]
+
+    def _by_meaning(self) -> dict[str, Any]:
+        """The document, with each unit under its one name: kilograms for kg is only wording."""
+        document: dict[str, Any] = json.loads(json.dumps(self.document))
+        contract = document["contract"]
+        connector = contract["connectors"][self.name]
+        for name, plan in {n: p for era in self.eras for n, p in era.fields.items()}.items():
+            if plan.measure is None:
+                continue
+            contract["canonical_fields"][name]["unit"] = plan.measure.name
+            for rules in (connector, *connector.get("changes", ())):
+                declared = rules.get("unit_declarations", {}).get(name, {})
+                if "unit" in declared and "namespace" not in declared:
+                    with suppress(UnitError):
+                        declared["unit"] = str(plan.measure.source(declared["unit"]))
+        return document
 
     def _field_plans(self, rules: Rules, catalog: Catalog) -> Iterator[tuple[str, FieldPlan]]:
         fed = rules.fed_fields
         for name, field in self.contract.canonical_fields.items():
             if name in fed:
                 yield name, self.field_plan(name, rules, measure_of(field, catalog, self.name))
+        fields = self.contract.canonical_fields
+        for name in derivable(fields, fed):
+            plan = self.field_plan(name, rules, measure_of(fields[name], catalog, self.name))
+            yield name, replace(plan, derivation=derivation_of(name, fields, catalog))
 
     def field_plan(self, name: str, rules: Rules, measure: Measure | None) -> FieldPlan:
         field, connector = self.contract.canonical_fields[name], self.connector
@@ -210,13 +278,6 @@ class Plan:
             rate_day_shift=-1 if rate_day == "previous" else 0,
             required=field.required or (connector.mode == "upsert" and name in placed_by),
         )
-
-
-# These say which deliveries are taken, judged and combined, not what their rows are.
-_NOT_IN_A_PLAN = frozenset(
-    {"name", "connectors", "source", "order", "quiet_for", "retain", "gates", "notify"}
-    | {"expect_every", "key", "entities", "on_conflict", "tolerance"}
-)
 
 
 def catalog_of(contract: Contract) -> Catalog:

@@ -15,7 +15,7 @@ from hypernorm.phrases import suggestion
 from hypernorm.units import UnitError
 
 _BY_FIELD = (
-    *("templates", "constants", "date_formats"),
+    *("templates", "formulas", "constants", "date_formats", "quality"),
     *("null_values", "value_maps", "unit_declarations"),
 )
 
@@ -30,9 +30,15 @@ def written_problems(contract: Contract, rules: Rules, broken: set[str]) -> Iter
                 advice = "The vendor's column comes first, then the canonical field."
             yield place, f'"{name}" is not a canonical field. {advice}'
     for name in rules.fed_fields:
-        ways = [key for key in ("templates", "constants") if name in getattr(rules, key)]
+        ways = [
+            key for key in ("templates", "formulas", "constants") if name in getattr(rules, key)
+        ]
         ways += ["field_mappings"] * (name in rules.field_mappings.values())
-        if len(ways) > 1:
+        if name in fields and fields[name].derive:
+            yield (ways[0],), f'"{name}" is derived from other fields, so no connector fills it'
+        elif name in rules.formulas and name in fields and fields[name].type not in NUMBERS:
+            yield ("formulas", name), f"the field is a {fields[name].type}. Use `templates`"
+        elif len(ways) > 1:
             yield (ways[0], name), f"{ways[1]} fills this field too. Keep one of them"
     for name, template in rules.templates.items():
         parts = template_parts(template)
@@ -94,9 +100,18 @@ def source_unit_problems(plan: FieldPlan) -> Iterator[Problem]:
     place = ("unit_declarations", plan.name)
     if measure is None:
         return
-    if declaration.unit is None and declaration.from_field is None:
+    if declaration.unit is None and not declaration.varies:
         example = f"unit_declarations: {{{plan.name}: <unit>}}"
         yield place, f"a source's unit is never assumed. Declare the vendor's: {example}"
+    physical = ("namespace", "kind_from_field", "atmosphere")
+    for key in (
+        key for key in physical if isinstance(measure, Money) and getattr(declaration, key)
+    ):
+        yield (*place, key), "is for physical units, not for money"
+    if declaration.from_value and plan.operands:
+        yield (*place, "from_value"), "a formula's columns must share one declared unit"
+    if declaration.kind_from_field and isinstance(measure, Quantity) and measure.kind is None:
+        yield (*place, "kind_from_field"), "the canonical field has no `kind` to compare it with"
     if declaration.minor_units and not isinstance(measure, Money):
         yield (*place, "minor_units"), "only money has minor units. Use `factor`"
     if isinstance(measure, Quantity) and declaration.kind not in (None, measure.kind):

@@ -30,14 +30,20 @@ def feeds_of(plan: Plan) -> dict[str, Feed]:
 
 def _feed(plan: FieldPlan) -> Feed:
     declaration, measure = plan.declaration, plan.measure
-    source = " | ".join(plan.aliases) or plan.rules.templates.get(plan.name)
-    units = [declaration.from_field and f"from {declaration.from_field}", declaration.unit]
+    if plan.derivation:
+        return Feed(f"= {plan.field.derive}", None, None)
+    formula = plan.rules.formulas.get(plan.name)
+    source = formula.formula if formula else plan.rules.templates.get(plan.name)
+    source = source or " | ".join(plan.aliases)
+    origin = "the value" if declaration.from_value else declaration.from_field
+    units = [origin and f"from {origin}", declaration.unit]
     unit = ", else ".join(filter(None, units))
     if declaration.factor != 1:
         unit = f"{declaration.factor} {unit}".strip()
     if declaration.minor_units:
         unit += ", minor units"
-    kind = measure.kind if isinstance(measure, Quantity) and declaration.kind is None else None
+    states_kind = declaration.kind or declaration.kind_from_field
+    kind = measure.kind if isinstance(measure, Quantity) and not states_kind else None
     return Feed(source or f"= {plan.rules.constants[plan.name]}", unit or None, kind)
 
 

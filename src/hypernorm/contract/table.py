@@ -1,6 +1,7 @@
 """The columns of a contract's canonical table, and what each means."""
 
 import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from hypernorm.contract.field import FieldType
@@ -20,6 +21,19 @@ class Column:
     kind: str | None = None
     reference: str | None = None
     direction: str | None = None
+
+
+# Each column's unit, kind, reference and direction, and the contract's version.
+Metadata = Mapping[str, dict[str, str]]
+
+
+def metadata_of(columns: Iterable[Column], version: int) -> Metadata:
+    keys = ("unit", "kind", "reference", "direction")
+    return {
+        column.name: {key: value for key in keys if (value := getattr(column, key))}
+        | {"version": str(version)}
+        for column in columns
+    }
 
 
 def kept_column(column: str) -> str:

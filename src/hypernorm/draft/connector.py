@@ -123,7 +123,9 @@ def _pair_sample(sample: Sample, targets: Sequence[Target], known: Rules) -> lis
     }
     computed = {
         field: [at for column in template_parts(text)[1::2] for at in names.matches(column)]
-        for field, text in (known.templates | getattr(known, "formulas", {})).items()
+        for field, text in (
+            known.templates | {name: one.formula for name, one in known.formulas.items()}
+        ).items()
     }
     read = {one.column for one in kept.values()}
     read |= {sample.columns[at] for positions in computed.values() for at in positions}
@@ -239,7 +241,9 @@ def _ask_for_formula(drafting: Drafting, target: Target) -> bool:
     is_signed = any(number.value < 0 for number in debit.likely_numbers.values())
     formula = f"{{{credit.name}}} {'+' if is_signed else '-'} {{{debit.name}}}"
     asking = f"Is {target.name} the net of {shown(credit.name)} and {shown(debit.name)}?"
-    option = {("formulas", target.name): formula}
+    option: dict[tuple[str, ...], object] = {
+        ("formulas", target.name): {"formula": formula, "empty": 0}
+    }
     if target.measure:
         option["unit_declarations", target.name] = "<ISO 4217 code>"
     drafting.part.ask_among(asking, [option])

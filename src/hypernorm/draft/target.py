@@ -44,5 +44,5 @@ def targets_of(contract: Contract, published: Mapping[str, Sequence[str]]) -> li
             published.get(name, ()),
         )
         for name, field in contract.canonical_fields.items()
-        if not getattr(field, "derive", None)
+        if not field.derive
     ]

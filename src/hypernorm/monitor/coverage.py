@@ -74,12 +74,13 @@ def row_count_findings(case: Case) -> Iterator[Finding]:
     if usual < 20 or rows > 0.7 * min(counts):
         return
     scatter = pstdev(math.log(count + 1) for count in counts)
-    # The fewer deliveries there are, the less their likeness proves.
-    step = math.sqrt((scatter**2 * len(counts) + 0.2**2) / (len(counts) + 1))
     fall = math.log((usual + 1) / (rows + 1))
-    if fall >= 3 * step:
+    # A few deliveries can be alike by chance, so their likeness counts for less.
+    is_steady = fall >= max(math.log(1.6), 4 * max(scatter, 0.01) * (1 + 36 / len(counts)))
+    is_deep = fall >= max(math.log(5), 4 * scatter)
+    if is_steady or is_deep or fall >= max(math.log(2), 3 * scatter):
         message = (
             f"The delivery has {counted(rows, 'row')}, against {min(counts):,} to {max(counts):,} "
             "before. It may have been cut off at the end of a line."
         )
-        yield Finding("row_count_collapsed", message, holds=fall >= max(5 * step, math.log(1.6)))
+        yield Finding("row_count_collapsed", message, holds=is_steady or is_deep)

@@ -38,16 +38,19 @@ class Habit:
 
 @dataclass(frozen=True)
 class Expectation:
-    # A level that is close to any of these is no surprise. The first is the main forecast.
+    # A level that is close to any of these is no surprise.
     middles: tuple[float, ...]
     step: float
     spread: float
+    # The count of values that the usual step was measured with, and so allows for.
+    count: float
     # The usual distance between the logarithms of two deliveries' spreads.
     spread_step: float
 
     def surprise(self, level: Level) -> float:
         """How many usual steps the level is away."""
-        noise = max(self.spread, level.spread if level.count > 2 else 0) ** 2 / level.count
+        spread = max(self.spread, level.spread if level.count > 2 else 0)
+        noise = max(spread**2 / level.count - self.spread**2 / self.count, 0)
         distance = min(abs(level.middle - middle) for middle in self.middles)
         return distance / math.sqrt(self.step**2 + noise)
 
@@ -63,27 +66,32 @@ def expectation_of(past: Sequence[Point], time: float | None, habit: Habit) -> E
     spreads = [point.level.spread for point in past if point.level.count >= 5]
     middles = [point.level.middle for point in past]
     spread = median(spreads) if spreads else Level.of(sorted(middles)).spread
-    nearest = _nearest(past, time)
-    # The level either wanders, so that the nearest delivery is the best forecast, or it holds.
-    moves = [(a, b) for a, b in pairwise(past) if not b.is_approved]
-    wander = _scatter([b.level.middle - a.level.middle for a, b in moves], habit, spread)
+    nearest = past[_nearest(past, time)]
     since = max((at for at, point in enumerate(past) if point.is_approved), default=0)
-    steady = middles[since:]
-    centre = sum(steady) / len(steady)
-    hold = _scatter([middle - centre for middle in steady[1:]], habit, spread)
-    if len(steady) >= 4 and hold < wander:
-        forecasts, step = [centre], hold
-    else:
-        forecasts, step = [past[nearest].level.middle], wander
-        step = math.hypot(step, spread / math.sqrt(past[nearest].level.count))
-    step *= _widening(past, past[nearest], time, habit)
-    forecasts += [point.level.middle for point in past if _is_same_season(point, time)]
+    centre = sum(middles[since:]) / len(middles[since:])
+    # A level may wander, hold steady, or drift back to its centre. The past shows which.
+    moves = [(a.level.middle, b.level.middle) for a, b in pairwise(past) if not b.is_approved]
+    step, pull = min(
+        (_scatter([b - a - pull * (centre - a) for a, b in moves], habit, spread), pull)
+        for pull in ((0, 0.5, 1) if len(middles[since:]) >= 4 else (0,))
+    )
+    forecast = nearest.level.middle + pull * (centre - nearest.level.middle)
+    count = median(point.level.count for point in past)
+    # However few deliveries there are to show it, a sample's middle is uncertain by this much.
+    noise = 1 / count + (1 - pull) ** 2 / nearest.level.count
+    step = max(step, spread * math.sqrt(noise)) * _widening(past, nearest, time, habit)
+    forecasts = [forecast]
+    if season := [point.level.middle for point in past if _is_same_season(point, time)]:
+        # A year ago is a second witness. Where it is far off, the season may have turned again.
+        last_year = median(season)
+        is_far = abs(last_year - forecast) > 2.5 * step
+        forecasts = [forecast, last_year] if is_far else [(forecast + last_year) / 2]
     # An approved level is normal from now on, but may also have been a single spike.
     for at in range(max(len(past) - 2, 0), len(past)):
         if past[at].is_approved:
             forecasts += middles[max(at - 1, 0) : at + 1]
     logs = [math.log(one / spread) for one in spreads if one and spread]
-    return Expectation(tuple(forecasts), step, spread, _scatter(logs, Habit(0.4, 0.2), 0))
+    return Expectation(tuple(forecasts), step, spread, count, _scatter(logs, Habit(0.4, 0.2), 0))
 
 
 def _scatter(differences: Sequence[float], habit: Habit, spread: float) -> float:

@@ -34,7 +34,7 @@ def explanations_of(plan: FieldPlan) -> list[Explanation]:
     found: list[Explanation] = []
     if isinstance(measure, Quantity) and declared.is_static:
         found += _other_units(plan, measure)
-        if measure.kind == "delta":
+        if measure.kind == "delta" and measure.unit.involves_temperature:
             found += _differences_as_readings(plan, measure)
     if isinstance(measure, Money):
         found.append(_minor_units(plan, measure))
@@ -77,7 +77,7 @@ def _other_units(plan: FieldPlan, measure: Quantity) -> Iterator[Explanation]:
             except UnitError:
                 continue
             name = unit.name if factor == 1 else f"{factor} {unit.name}"
-            yield Explanation(name, *_correction(step, actual), _rule(plan, other), rank * 0.4)
+            yield Explanation(name, *_correction(step, actual), _rule(plan, other), rank * 0.35)
 
 
 def _differences_as_readings(plan: FieldPlan, measure: Quantity) -> Iterator[Explanation]:
@@ -110,7 +110,7 @@ def _scaled(plan: FieldPlan, step: Affine, factor: Decimal, name: str) -> Explan
         name = f"{name} of {plan.declaration.unit}"
     if factor > 0:
         name = f"{name} (a power of ten: {factor.normalize():f})"
-    return Explanation(name, *_correction(step, actual), _rule(plan, other), 2.5)
+    return Explanation(name, *_correction(step, actual), _rule(plan, other), 4)
 
 
 def _rule(plan: FieldPlan, declaration: UnitDeclaration) -> str:

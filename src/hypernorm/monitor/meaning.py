@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from statistics import median
 
 from hypernorm.contract.field import NUMBERS
@@ -11,7 +12,7 @@ from hypernorm.contract.plan import FieldPlan
 from hypernorm.findings import Finding
 from hypernorm.monitor.case import Case, Past
 from hypernorm.monitor.explanations import Explanation, explanations_of
-from hypernorm.monitor.profile import Numbers
+from hypernorm.monitor.profile import Level, Numbers
 from hypernorm.monitor.weighing import Earlier, Scales, Verdict, is_reading
 
 CODE = "suspected_unit"
@@ -23,21 +24,34 @@ _explanations = lru_cache(maxsize=1024)(explanations_of)
 
 def meaning_findings(case: Case) -> Iterator[Finding]:
     for plan in case.fields.values():
-        if plan.field.type in NUMBERS and plan.name not in plan.rules.constants:
+        if plan.field.type in NUMBERS and not (
+            plan.name in plan.rules.constants or plan.derivation
+        ):
             finding = _FieldCheck(case, plan).finding()
             yield from [finding] if finding else []
 
 
 def earlier_of(past: Sequence[Past], name: str) -> list[Earlier]:
+    """A level that was suspected, and not approved, only counts once it has come again."""
+    suspects = [(CODE, name) in one.reported - one.approved for one in past]
+    alone = [own and not before for own, before in zip(suspects, [False, *suspects], strict=False)]
     return [
         Earlier(profile.numbers, one.time, (CODE, name) in one.approved)
-        for one in past
-        if (profile := one.profile.get(name)) and profile.numbers
+        for one, is_left_out in zip(past, alone, strict=True)
+        if (profile := one.profile.get(name))
+        and profile.numbers
+        and not (is_left_out and len(past) > 1)
     ]
 
 
+def _typical(numbers: Numbers, now: Numbers) -> float:
+    """The median, unless most of the new values are zero, as with rain."""
+    is_sparse = now.size is not None and now.size.count * 2 <= now.level.count + 1
+    return math.exp(numbers.size.middle) if is_sparse and numbers.size else numbers.median
+
+
 def _figure(number: float) -> str:
-    return f"{number:,.1f}" if 10 <= abs(number) < 1e9 else f"{number:.3g}"
+    return f"{number:,.1f}" if 1 <= abs(number) < 1e9 else f"{number:.3g}"
 
 
 class _FieldCheck:
@@ -70,7 +84,7 @@ class _FieldCheck:
         switch = self._switch(scales)
         if switch and (switch.holds or not verdict.is_strong(self._max_shift)):
             return switch
-        before = _figure(median(one.numbers.median for one in past[-3:]))
+        before = _figure(median(_typical(one.numbers, now) for one in past[-3:]))
         if verdict.explanation and verdict.shift >= self._max_shift:
             holds = verdict.is_strong(self._max_shift) and self._has_enough(now, past)
             line = case.change_line(verdict.explanation.rule)
@@ -99,10 +113,12 @@ class _FieldCheck:
         holds: bool,
         where: str = "",
     ) -> Finding:
-        mended = _figure(now.median * cause.scale + cause.offset)
+        typical = _typical(now, now)
+        mended = _figure(typical * cause.scale + cause.offset)
+        measure = "median" if typical == now.median else "apart from zeros, typically"
         short = cause.name.partition(" (")[0] if len(cause.name) < 50 else "such"
         message = (
-            f"{self._plan.name} looks like {cause.name}{where}: median {_figure(now.median)} "
+            f"{self._plan.name} looks like {cause.name}{where}: {measure} {_figure(typical)} "
             f"against {usual}; as {short} it is {mended}. If so, add to the connector: {line}"
         )
         return Finding(CODE, message, self._plan.name, holds)
@@ -147,15 +163,16 @@ class _FieldCheck:
     def _switch(self, scales: Scales | None) -> Finding | None:
         """A change of meaning partway through the file."""
         values, plan = self._values, self._plan
-        at = _sharpest_step(values, by_size=not is_reading(plan))
-        if at is None:
+        step = _sharpest_step(values, by_size=not is_reading(plan))
+        if step is None:
             return None
+        at, alike = step
         parts = [Numbers.of(values[:at]), Numbers.of(values[at:])]
         side = 1
         if scales:
             side = int(self._weigh(scales, parts[1]).shift >= self._weigh(scales, parts[0]).shift)
         odd, usual = parts[side], parts[1 - side]
-        verdict = self._weigh(scales or Scales(plan, [Earlier(usual)], None), odd)
+        verdict = self._weigh(scales or Scales(plan, [Earlier(usual)], None), _thinned(odd, alike))
         cause = verdict.explanation
         if not (cause and verdict.is_strong(self._max_shift)):
             return None
@@ -194,14 +211,27 @@ class _FieldCheck:
         return f"{cause.rule}, once the vendor has sent these rows in a file of their own"
 
 
-def _sharpest_step(values: Sequence[float], *, by_size: bool) -> int | None:
-    """The place that divides the values into the two most different parts, if they differ much."""
+def _thinned(numbers: Numbers, alike: float) -> Numbers:
+    def thin(level: Level) -> Level:
+        return replace(level, count=max(round(level.count / alike), 1))
+
+    size = numbers.size and thin(numbers.size)
+    return replace(numbers, level=thin(numbers.level), size=size)
+
+
+def _sharpest_step(values: Sequence[float], *, by_size: bool) -> tuple[int, float] | None:
+    """The place that divides the values into the two most different parts, if they differ much.
+
+    Neighbours in a time series resemble each other, so this also gives how many of them are
+    worth one independent value.
+    """
     count = len(values)
     if count < _ENOUGH_TO_SPLIT:
         return None
     if by_size:
-        smallest = min((abs(value) for value in values if value), default=1.0)
-        values = [math.asinh(value / smallest) for value in values]
+        # Like a logarithm, but with a place for zero that is not far from the small values.
+        sizes = sorted(abs(value) for value in values if value) or [1.0]
+        values = [math.asinh(value / sizes[len(sizes) // 10]) for value in values]
     sums = list(accumulate(values, initial=0.0))
     mean = sums[-1] / count
     places = range(_ENOUGH_VALUES, count - _ENOUGH_VALUES + 1)
@@ -213,4 +243,9 @@ def _sharpest_step(values: Sequence[float], *, by_size: bool) -> int | None:
     at = max(places, key=explained)
     rest = sum((value - mean) * (value - mean) for value in values) - explained(at)
     # The F statistic of a split by chance stays well under this.
-    return at if explained(at) * (count - 2) > 25 * rest else None
+    if explained(at) * (count - 2) <= 25 * rest:
+        return None
+    jumps = [(later - earlier) ** 2 for earlier, later in pairwise(values)]
+    roughness = sum(jumps) - jumps[at - 1]
+    alike = max(4 * rest / roughness - 1, 1) if roughness > 0 else 1
+    return (at, alike) if explained(at) * (count - 2) > 25 * rest * alike else None

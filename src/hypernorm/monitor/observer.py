@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import polars as pl
 
@@ -30,10 +30,13 @@ class Counts:
     highest: Extreme | None = None
 
 
-def _as_number(name: str, field: CanonicalField) -> pl.Expr:
+@cache
+def _as_number(name: str, is_time: bool) -> pl.Expr:
     """Times become seconds since 1970."""
     column = pl.col(name)
-    return (column.dt.epoch("s") if field.type in TIMES else column).cast(pl.Float64)
+    number = (column.dt.epoch("s") if is_time else column).cast(pl.Float64)
+    # Squares and ratios of anything in this range stay finite.
+    return pl.when(number.abs() < 1e-60).then(0.0).otherwise(number.clip(-1e60, 1e60))
 
 
 class Observer:
@@ -41,7 +44,11 @@ class Observer:
         self.fields = fields
         self.rows = 0
         self.counts = {name: Counts() for name in fields}
-        self._ordered = {n: f for n, f in fields.items() if f.type in (*NUMBERS, *TIMES)}
+        self._numbers = {
+            name: _as_number(name, field.type in TIMES)
+            for name, field in fields.items()
+            if field.type in (*NUMBERS, *TIMES)
+        }
         self._share = _ALL
         self._samples: list[pl.DataFrame] = []
         self._rejected: list[pl.DataFrame] = []
@@ -56,11 +63,11 @@ class Observer:
         for name, counts in self.counts.items():
             column = accepted.get_column(name, default=None)
             self._count(counts, accepted.height, column)
-            if column is not None and name in self._ordered:
+            if column is not None and name in self._numbers:
                 self._stretch(counts, accepted, name)
         while self.rows * self._share > SAMPLE_ROWS * _ALL:
             self._share //= 2
-        self._samples.append(accepted.select("_row", *(set(self._ordered) & set(accepted.columns))))
+        self._samples.append(accepted.select("_row", *(set(self._numbers) & set(accepted.columns))))
         if self._share < _ALL:
             is_chosen = (pl.col("_row") * _GOLDEN) & (_ALL - 1) < self._share
             self._samples = [pl.concat(self._samples, how="diagonal").filter(is_chosen).rechunk()]
@@ -86,12 +93,12 @@ class Observer:
 
     def _as_lists(self, frames: list[pl.DataFrame]) -> dict[str, list[float | None]]:
         if not frames:
-            return {name: [] for name in ("_row", *self._ordered)}
+            return {name: [] for name in ("_row", *self._numbers)}
         frame = frames[0] if len(frames) == 1 else pl.concat(frames, how="diagonal").sort("_row")
         present = set(frame.columns)
         numbers = (
-            _as_number(name, field) if name in present else pl.lit(None).alias(name)
-            for name, field in self._ordered.items()
+            (number if name in present else pl.lit(None)).alias(name)
+            for name, number in self._numbers.items()
         )
         return frame.select("_row", *numbers).to_dict(as_series=False)
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from itertools import pairwise
 from statistics import median
 
-from hypernorm.contract.layouts import declared
+from hypernorm.contract.layouts import declared, swap_day_and_month
 from hypernorm.contract.plan import FieldPlan, vendor_zone
 from hypernorm.findings import Finding
 from hypernorm.monitor.case import Case
@@ -31,12 +31,10 @@ def timing_findings(case: Case) -> Iterator[Finding]:
     yield from [finding] if finding else []
 
 
-def _swap(layout: str) -> str:
-    return re.sub("%[dm]", lambda code: "%m" if code[0] == "%d" else "%d", layout)
-
-
 def _swap_finding(case: Case, plan: FieldPlan, evidence: str, *, holds: bool) -> Finding:
-    formats = ", ".join(f'"{_swap(layout)}"' for layout in plan.date_formats if "%d" in layout)
+    formats = ", ".join(
+        f'"{swap_day_and_month(layout)}"' for layout in plan.date_formats if "%d" in layout
+    )
     rule = f"date_formats: {{{plan.name}: [{formats or '<the layout>'}]}}"
     message = (
         f"{plan.name} seems to have day and month swapped: {evidence}. If so, add to the "
@@ -96,7 +94,10 @@ def _swapped(case: Case, plan: FieldPlan, spans: Sequence[Span], now: Span) -> F
     mended = (min(swapped).timestamp(), max(swapped).timestamp())
     # A file of the first twelve days ends early, however it is read.
     slack = (expected[1] - expected[0]) if mended[1] < expected[1] else 0
-    if error(mended) * 5 > error(now) and error(mended) > slack + 3 * DAY:
+    usual_length = spans[-1][1] - spans[-1][0]
+    oddness = [abs(span[1] - span[0] - usual_length) for span in (now, mended)]
+    follows_on = error(mended) <= min(slack + 3 * DAY + 2 * usual_error, error(now) / 3)
+    if not follows_on or oddness[1] > oddness[0] + 3 * DAY:
         return None
     evidence = (
         f"the records run from {min(moments):%Y-%m-%d} to {max(moments):%Y-%m-%d}, but "

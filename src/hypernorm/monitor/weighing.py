@@ -10,8 +10,8 @@ from hypernorm.monitor.expectation import Expectation, Habit, Point, expectation
 from hypernorm.monitor.explanations import Explanation
 from hypernorm.monitor.profile import Level, Numbers
 
-# Sizes are logarithms, so 0.25 is a step of about a quarter.
-_SIZES = Habit(step=0.2, least_step=0.12)
+# Sizes are logarithms, so 0.1 is a step of about a tenth.
+_SIZES = Habit(step=0.18, least_step=0.14)
 _KELVINS = Habit(step=4, least_step=2.5)
 # Distributions alone cannot tell a smaller ratio from a real change.
 _LEAST_RATIO = 1.5
@@ -34,7 +34,9 @@ class Verdict:
     remaining: float = 0.0
 
     def is_strong(self, max_shift: float) -> bool:
-        return self.explanation is not None and self.shift**2 - self.remaining**2 >= max_shift**2
+        if self.explanation is None:
+            return False
+        return self.shift**2 - self.remaining**2 - self.explanation.rarity >= max_shift**2
 
 
 def is_reading(plan: FieldPlan) -> bool:
@@ -69,7 +71,7 @@ class Scales:
             verdicts.append(self._by_size(now, now.size, self._sizes, explanations, least))
         shifting = [one for one in explanations if self._is_reading or one.offset]
         if shifting:
-            verdicts.append(self._by_level(now.level, shifting, least))
+            verdicts.append(self._by_level(now, shifting, least))
         explained = [verdict for verdict in verdicts if verdict.explanation]
         if explained:
             return max(explained, key=lambda one: one.shift**2 - one.remaining**2)
@@ -77,11 +79,13 @@ class Scales:
 
     def _expect_levels(self) -> Expectation:
         points = [Point(one.numbers.level, one.time, one.is_approved) for one in self.past]
-        steps = (_KELVINS.step * self._degree, _KELVINS.least_step * self._degree)
-        habit = Habit(*steps) if self._is_reading else Habit(*(s / 2 for s in steps))
+        # A difference is steadier than the readings that it comes from.
+        size = self._degree if self._is_reading else self._degree / 2
+        habit = Habit(_KELVINS.step * size, _KELVINS.least_step * size, self._is_reading)
         return expectation_of(points, self._time, habit)
 
-    def _by_level(self, level: Level, explanations: Sequence[Explanation], least: float) -> Verdict:
+    def _by_level(self, now: Numbers, explanations: Sequence[Explanation], least: float) -> Verdict:
+        level = now.level
         expected = self._levels = self._levels or self._expect_levels()
 
         def surprise(one: Level) -> float:
@@ -91,7 +95,7 @@ class Scales:
         if shift < least:
             return Verdict(shift)
         tried = []
-        for one in explanations:
+        for one in self._plausible(now, explanations):
             mended = Level(
                 level.count, level.middle * one.scale + one.offset, level.spread * abs(one.scale)
             )
@@ -121,12 +125,36 @@ class Scales:
             return math.hypot(expected.surprise(level), min(below / 0.4, 4))
 
         shift = surprise(0)
+        if has_floor and size.count < 10 and abs((now.smallest_size or 0) - floor) < 0.1:
+            return Verdict(0.0)
         distance = min(abs(size.middle - middle) for middle in expected.middles)
         if shift < least or distance < math.log(_LEAST_RATIO):
             return Verdict(shift)
         ratios = [one for one in explanations if one.scale > 0 and not one.offset]
         far = [one for one in ratios if abs(math.log(one.scale)) >= math.log(_LEAST_RATIO)]
-        return _best(shift, [(surprise(math.log(one.scale)), one) for one in far])
+        # Fog or a sale changes the shape of the values too. A change of unit does not.
+        is_reshaped = size.count >= 10 and size.spread > 3 * expected.spread + 0.15
+        was_seen = any(
+            abs(one.numbers.size.middle - size.middle) < expected.step and size.count >= 5
+            for one in self.past
+            if one.numbers.size and one.numbers.size.count >= 5
+        )
+        fitting = [] if is_reshaped or was_seen else self._plausible(now, far)
+        return _best(shift, [(surprise(math.log(one.scale)), one) for one in fitting])
+
+    def _plausible(self, now: Numbers, explanations: Sequence[Explanation]) -> list[Explanation]:
+        """An explanation may not make the values more extreme than they have ever been."""
+        low = min(one.numbers.quantiles[0] for one in self.past)
+        high = max(one.numbers.quantiles[-1] for one in self.past)
+        seen = sum(one.numbers.level.count for one in self.past)
+        slack = (high - low) * (0.15 + 10 / seen)
+        slack += 15 * self._degree if self._is_reading else 0.1 * max(abs(low), abs(high))
+        usual = (now.quantiles[2], now.quantiles[-3])
+        return [
+            one
+            for one in explanations
+            if all(low - slack <= value * one.scale + one.offset <= high + slack for value in usual)
+        ]
 
     def _flipped(self, now: Numbers, explanations: Sequence[Explanation]) -> Verdict | None:
         flip = next((one for one in explanations if one.scale < 0), None)

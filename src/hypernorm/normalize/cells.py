@@ -87,9 +87,11 @@ def cell_of(steps: Steps, plan: FieldPlan, columns: Columns) -> Cell:
     if len(sources) == 1 and _needs_no_parsing(plan, sources[0].dtype):
         return Cell(sources[0].text, pl.lit(True), sources[0])
     cell = _templated(steps, plan, columns) if plan.template else _aliased(steps, plan, sources)
-    for name in plan.columns:
+    for name in (*plan.aliases, *plan.template[1::2]):
         if name in columns and columns[name].has_nested and plan.field.type == "string":
             nested = pl.col(f"{columns[name].name} nested") & cell.present
+            if name in plan.aliases:
+                nested &= cell.text == columns[name].text.str.strip_chars()
             message = f'"{name}" holds a list or an object. Map a path inside it.'
             steps.fault(plan.name, "malformed_row", nested, columns[name].text, message)
     return _mapped(steps, plan, cell)
@@ -98,6 +100,17 @@ def cell_of(steps: Steps, plan: FieldPlan, columns: Columns) -> Cell:
 def first_text(steps: Steps, names: Sequence[str], columns: Columns, nulls: Sequence[str]) -> Cell:
     texts = [_text(steps, columns[name], nulls, trim=True) for name in names if name in columns]
     return Cell(steps.let(pl.coalesce(texts) if texts else _NO_TEXT))
+
+
+def operand_cells(steps: Steps, plan: FieldPlan, columns: Columns) -> dict[str, Cell]:
+    """The columns of a field's formula."""
+    return {
+        name: Cell(
+            first_text(steps, [name], columns, plan.null_tokens).text,
+            columns[name].bare if name in columns else None,
+        )
+        for name in plan.operands
+    }
 
 
 def _needs_no_parsing(plan: FieldPlan, dtype: pl.DataType) -> bool:
@@ -118,6 +131,12 @@ def _aliased(steps: Steps, plan: FieldPlan, sources: Sequence[SourceColumn]) -> 
     # Padding makes any other type fail the quick steps, so only text needs trimming there.
     trim = steps.careful or plan.field.type == "string"
     texts = [_text(steps, source, plan.null_tokens, trim=trim) for source in sources]
+    for at, source in enumerate(sources if len(sources) > 1 else ()):
+        if source.has_nested:
+            # An object is no rival of the value that another name finds, perhaps inside it.
+            others = pl.coalesce(texts[:at] + texts[at + 1 :])
+            gives_way = pl.col(f"{source.name} nested") & others.is_not_null()
+            texts[at] = steps.let(pl.when(~gives_way).then(texts[at]))
     if len(texts) <= 1:
         return Cell(texts[0], sources[0].bare) if texts else Cell(steps.let(_NO_TEXT))
     text = steps.let(pl.coalesce(texts))

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import polars as pl
 
-from hypernorm.contract.measure import Measure, Money, Step
+from hypernorm.contract.measure import NAMESPACE_END, Measure, Money, Quantity, Step
 from hypernorm.contract.plan import FieldPlan
 from hypernorm.normalize.arithmetic import Conversion, wide_integer
 from hypernorm.normalize.cells import Columns, first_text
@@ -38,7 +38,8 @@ class SourceUnit:
     def __init__(self, steps: Steps, plan: FieldPlan, columns: Columns) -> None:
         self._steps = steps
         self._plan = plan
-        self._token = None
+        self._columns = columns
+        self._token = steps.let(pl.lit(None, pl.String)) if plan.declaration.from_value else None
         if plan.unit_columns:
             nulls = [token for token in plan.null_tokens if token not in plan.declaration.tokens]
             self._token = first_text(steps, plan.unit_columns, columns, nulls).text
@@ -48,6 +49,9 @@ class SourceUnit:
         measure = self._plan.measure
         if measure is None:
             return pl.lit(False)
+        if self._plan.declaration.from_value:
+            self._token = label
+            return pl.lit(True)
 
         def agrees(pair: str | None) -> tuple[bool]:
             written, _, token = (pair or "").partition("\0")
@@ -66,6 +70,9 @@ class SourceUnit:
         plan, measure = self._plan, self._plan.measure
         if measure is None:
             return Conversion(*Step(Affine(Fraction(plan.declaration.factor))).terms)
+        self._check_kind(measure, present)
+        token = pl.lit(plan.declaration.unit) if self._token is None else self._token
+        self._steps.trace(plan.name, token=token)
         if self._token is None:
             step = measure.step(plan.declaration.unit or "", plan.declaration)
             conversion, shown = Conversion(*step.terms), pl.lit(plan.declaration.unit)
@@ -74,7 +81,9 @@ class SourceUnit:
             currency = pl.lit(currency_number(step.currency or ""), pl.Int32)
         else:
             times, plus, over, currency, code, message = self._steps.lookup(
-                self._token, lambda token: self._step_row(measure, token), _STEP
+                self._with_namespace(self._token),
+                lambda token: self._step_row(measure, token),
+                _STEP,
             )
             shown = self._token
             self._steps.fault(plan.name, code, present & code.is_not_null(), shown, message)
@@ -85,6 +94,22 @@ class SourceUnit:
         times, over = self._rate(measure, pl.when(present).then(currency), shown, rate_date)
         return replace(conversion, rate_times=times, rate_over=over)
 
+    def _with_namespace(self, token: pl.Expr) -> pl.Expr:
+        column = self._plan.declaration.namespace_from_field
+        if column is None:
+            return token
+        uri = first_text(self._steps, [column], self._columns, ()).text
+        self._steps.trace(self._plan.name, namespace=uri)
+        return uri.fill_null("") + NAMESPACE_END + token
+
+    def _check_kind(self, measure: Measure, present: pl.Expr) -> None:
+        column = self._plan.declaration.kind_from_field
+        if column and isinstance(measure, Quantity):
+            kind = first_text(self._steps, [column], self._columns, ()).text
+            is_wrong = present & kind.str.to_lowercase().ne_missing(measure.kind)
+            message = f'The field is of kind {measure.kind}, and "{column}" does not say so.'
+            self._steps.fault(self._plan.name, "wrong_kind", is_wrong, kind, message)
+
     def _declared(self, token: str | None) -> str | None:
         declaration = self._plan.declaration
         return declaration.unit if token is None else declaration.tokens.get(token, token)
@@ -94,7 +119,10 @@ class SourceUnit:
         unit = self._declared(token)
         if unit is None:
             what = "currency" if isinstance(measure, Money) else "unit"
-            message = f'The record names no {what} in "{declaration.from_field}".'
+            where = (
+                "beside the number" if declaration.from_value else f'in "{declaration.from_field}"'
+            )
+            message = f"The record names no {what} {where}."
             return None, None, None, None, f"unknown_{what}", message
         try:
             step = measure.step(unit, declaration)
@@ -124,5 +152,6 @@ class SourceUnit:
         undated = "The record has no date, and an exchange rate needs one."
         missing = foreign.is_not_null() & times.is_null() & ~rate_date.faulty
         steps.fault(self._plan.name, "no_rate", missing, shown, message.fill_null(undated), due)
+        steps.trace(self._plan.name, day=pl.when(foreign.is_not_null()).then(day))
         one = pl.when(foreign.is_null()).then(wide_integer(1))
         return steps.let(pl.coalesce(one, times)), steps.let(pl.coalesce(one, over))

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from threading import Lock
+from typing import Any
 
 import polars as pl
 
 from hypernorm.contract.field import NUMBERS, TIMES
-from hypernorm.contract.plan import Plan
-from hypernorm.normalize.cells import Columns, cell_of, frame_of
+from hypernorm.contract.plan import Era, Plan
+from hypernorm.normalize.cells import Columns, cell_of, frame_of, operand_cells
 from hypernorm.normalize.eras import claims_of, unplaced_faults
 from hypernorm.normalize.exchange import Exchange
 from hypernorm.normalize.program import FAULTS, Outcome, Program
@@ -60,7 +61,10 @@ class Converter:
             [
                 one
                 for one in era.fields.values()
-                if (one.field.type in NUMBERS and one.number_style.decimal_mark is None)
+                if (
+                    one.field.type in NUMBERS
+                    and not (one.number_style.decimal_mark or one.derivation)
+                )
                 or (one.field.type in TIMES and not one.date_formats)
             ]
             for era in plan.eras
@@ -127,6 +131,24 @@ class Converter:
             joined(block.eras for block in blocks) if len(self.plan.eras) > 1 else None,
         )
 
+    def trace(
+        self, block: Block, row: int, spelling: Spelling, exchange: Exchange
+    ) -> tuple[Era, dict[str, dict[str, Any]]] | None:
+        """The era of one of the block's records, and what each step saw of it, by field.
+
+        None for a record that is malformed, or that no era claims.
+        """
+        cells, columns = frame_of(block, self.plan.columns)
+        cells, job = cells.filter(pl.col("_row") == row), _Job(columns, spelling, exchange)
+        eras = [0] * cells.height
+        if eras and len(self.plan.eras) > 1:
+            claims = claims_of(self.plan.eras, self._time, self._times(cells, job))
+            eras = [era for era, claim in enumerate(claims) if claim[0]]
+        if len(eras) != 1:
+            return None
+        program = self._program(eras[0], job, careful=True)
+        return self.plan.eras[eras[0]], program.trace(cells, exchange)
+
     def survey(
         self, block: Block, rows: int | None, known: Spelling, exchange: Exchange, into: Evidence
     ) -> None:
@@ -141,7 +163,7 @@ class Converter:
         for era, part in enumerate(parts):
             steps, texts = self._undeclared_texts(era, columns)
             for text in steps.run(part, exchange).select(**texts):
-                self.add_evidence(text.name, text, into)
+                self.add_evidence(text.name.partition(" ")[0], text, into)
 
     def add_evidence(self, name: str, text: pl.Series, into: Evidence) -> None:
         if any(one.name == name for era in self._undeclared for one in era):
@@ -154,10 +176,13 @@ class Converter:
             if key not in self._texts:
                 steps, texts = Steps(careful=True), dict[str, pl.Expr]()
                 for plan in self._undeclared[era]:
-                    cell = cell_of(steps, plan, columns)
-                    if not cell.typed:
-                        is_bare = pl.lit(False) if cell.bare is None else cell.bare
-                        texts[plan.name] = pl.when(~is_bare).then(cell.text)
+                    cells = operand_cells(steps, plan, columns) or {
+                        "": cell_of(steps, plan, columns)
+                    }
+                    for column, cell in cells.items():
+                        if not cell.typed:
+                            is_bare = pl.lit(False) if cell.bare is None else cell.bare
+                            texts[f"{plan.name} {column}"] = pl.when(~is_bare).then(cell.text)
                 self._texts[key] = steps, texts
             return self._texts[key]
 

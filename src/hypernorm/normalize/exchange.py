@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime
 
 import polars as pl
 
-from hypernorm.rates import RateBook
+from hypernorm.rates.pinned import DailyRates
 from hypernorm.rates.supply import RateSupply
 
 # The terms are null for a rate that was missing.
@@ -38,7 +38,7 @@ class Exchange:
     def __init__(self, supply: RateSupply) -> None:
         self._supply = supply
         # Currency and day packed into one number, by the book that answered and the target.
-        self._asked: dict[tuple[RateBook, str], list[pl.Series]] = {}
+        self._asked: dict[tuple[DailyRates, str], list[pl.Series]] = {}
 
     def rates(
         self, target: str, currency: pl.Series, day: pl.Series, columns: list[str]
@@ -82,7 +82,7 @@ class Exchange:
 
     def _fetching_if_due(
         self, target: str, rows: pl.DataFrame, numbers: list[int], columns: list[str]
-    ) -> tuple[RateBook, pl.DataFrame]:
+    ) -> tuple[DailyRates, pl.DataFrame]:
         book, wanted = self._supply.book, list(dict.fromkeys([*columns, "due"]))
         found = _look_up(book, target, rows, numbers, wanted)
         today = (datetime.now(UTC).date() - _EPOCH).days
@@ -94,7 +94,7 @@ class Exchange:
 
 
 def _look_up(
-    book: RateBook, target: str, rows: pl.DataFrame, numbers: list[int], columns: list[str]
+    book: DailyRates, target: str, rows: pl.DataFrame, numbers: list[int], columns: list[str]
 ) -> pl.DataFrame:
     """A day's place in the daily tables is plain arithmetic, which is cheaper than a join."""
     tables = [book.daily(_code(number), target)[columns] for number in numbers]

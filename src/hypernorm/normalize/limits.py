@@ -11,7 +11,6 @@ from hypernorm.contract.measure import Quantity
 from hypernorm.contract.plan import FieldPlan
 from hypernorm.contract.values import typed
 from hypernorm.normalize.arithmetic import wide_integer
-from hypernorm.normalize.cells import Cell
 from hypernorm.normalize.steps import Steps
 from hypernorm.tables import dtype_of
 
@@ -19,19 +18,26 @@ from hypernorm.tables import dtype_of
 _NOISE = 1e-15
 
 
-def checked(steps: Steps, plan: FieldPlan, cell: Cell, value: pl.Expr) -> pl.Expr:
+def checked(
+    steps: Steps,
+    plan: FieldPlan,
+    shown: pl.Expr,
+    value: pl.Expr,
+    can_be_missing: pl.Expr | None = None,
+) -> pl.Expr:
     value, field = steps.let(value), plan.field
     if plan.required:
         missing = value.is_null() & ~steps.faulty(plan.name) if steps.careful else value.is_null()
-        steps.fault(plan.name, "missing_required", missing, cell.text, "A value is required.")
+        missing = missing if can_be_missing is None else missing & ~can_be_missing
+        steps.fault(plan.name, "missing_required", missing, shown, "A value is required.")
     if field.allowed is not None:
         choices = [typed(text, field.type) for text in field.allowed]
         if field.type in NUMBERS:
             is_allowed = value.cast(pl.Float64).is_in([float(str(one)) for one in choices])
         else:
             is_allowed = value.is_in(pl.Series(choices, dtype=dtype_of(field.type, 0)).implode())
-        shown = ", ".join(field.allowed[:20]) + ", ..." * (len(choices) > 20)
-        steps.fault(plan.name, "not_allowed", ~is_allowed, cell.text, f"Not one of {shown}.")
+        listed = ", ".join(field.allowed[:20]) + ", ..." * (len(choices) > 20)
+        steps.fault(plan.name, "not_allowed", ~is_allowed, shown, f"Not one of {listed}.")
 
     low, high = field.range or (None, None)
     bounds: list[tuple[str | Fraction | None, int, str]] = [
@@ -47,7 +53,7 @@ def checked(steps: Steps, plan: FieldPlan, cell: Cell, value: pl.Expr) -> pl.Exp
             outside, result = _beyond(plan, value, result, bound, side)
             unit = f" {field.unit}" if field.unit else ""
             message = value.cast(pl.String) + f"{unit} is {where}."
-            steps.fault(plan.name, "out_of_range", outside, cell.text, message)
+            steps.fault(plan.name, "out_of_range", outside, shown, message)
     return result
 
 

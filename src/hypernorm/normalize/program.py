@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
@@ -10,16 +11,20 @@ from hypernorm.contract.measure import Money
 from hypernorm.contract.plan import FieldPlan
 from hypernorm.contract.table import kept_column
 from hypernorm.contract.values import FALSE_WORDS, TRUE_WORDS
-from hypernorm.normalize.cells import Cell, Columns, cell_of
+from hypernorm.normalize.arithmetic import Conversion
+from hypernorm.normalize.cells import Cell, Columns, cell_of, operand_cells
 from hypernorm.normalize.conversions import RateDate, SourceUnit
 from hypernorm.normalize.exchange import Exchange
+from hypernorm.normalize.formulas import evaluated
 from hypernorm.normalize.limits import checked
 from hypernorm.normalize.numbers import Style
-from hypernorm.normalize.quantities import quantity_of
+from hypernorm.normalize.quality import check_quality
+from hypernorm.normalize.quantities import amount_of_result, computed_amount, converted, read_amount
 from hypernorm.normalize.spelling import Spelling
 from hypernorm.normalize.steps import Steps
 from hypernorm.normalize.times import time_of
 from hypernorm.tables import REASON
+from hypernorm.units.arithmetic import Node, names_in
 
 # One row for each fault. A fault is `waiting` if time alone will mend it.
 FAULTS = pl.Schema({"_row": pl.Int64(), **REASON.to_schema(), "waiting": pl.Boolean()})
@@ -48,10 +53,10 @@ class Program:
         self._columns = columns
         self._spelling = spelling
         self._values: dict[str, pl.Expr] = {}
-        # Times come first, since money converts by date.
+        # Times come first, since money converts by date. Derived fields are last already.
         for plan in sorted(fields, key=lambda plan: plan.field.type not in TIMES):
-            cell = cell_of(self._steps, plan, columns)
-            self._values[plan.name] = checked(self._steps, plan, cell, self._value(plan, cell))
+            self._values[plan.name] = self._field(plan)
+            self._steps.trace(plan.name, value=self._values[plan.name])
         for name in keep:
             text = columns[name].text if name in columns else pl.lit(None, pl.String)
             self._values[kept_column(name)] = text
@@ -84,18 +89,55 @@ class Program:
         ]
         return pl.concat(listed).collect(engine="in-memory") if listed else FAULTS.to_frame()
 
-    def _value(self, plan: FieldPlan, cell: Cell) -> pl.Expr:
+    def trace(self, cells: pl.DataFrame, exchange: Exchange) -> dict[str, dict[str, Any]]:
+        """What each step saw of the first row, by field."""
+        frame = self._steps.run(cells, exchange)
+        traces = self._steps.traces.items()
+        return {name: frame.select(**facts).row(0, named=True) for name, facts in traces}
+
+    def _field(self, plan: FieldPlan) -> pl.Expr:
         steps, kind = self._steps, plan.field.type
-        if kind in TIMES:
-            return time_of(steps, plan, cell, self._spelling.date_order)
+        if plan.derivation is not None:
+            return self._derived(plan, plan.derivation)
         if kind in NUMBERS:
-            declared = plan.number_style
-            style = Style(
-                declared.decimal_mark or self._spelling.decimal or ".", declared.thousands
-            )
-            unit = SourceUnit(steps, plan, self._columns)
-            return quantity_of(steps, plan, cell, style, unit, self._rate_date(plan))
-        return _boolean_of(steps, plan, cell) if kind == "boolean" else cell.text
+            value, shown = self._number(plan)
+        else:
+            cell = cell_of(steps, plan, self._columns)
+            value = shown = cell.text
+            if kind in TIMES:
+                value = time_of(steps, plan, cell, self._spelling.date_order)
+            elif kind == "boolean":
+                value = _boolean_of(steps, plan, cell)
+        steps.trace(plan.name, text=shown)
+        value = checked(steps, plan, shown, value)
+        check_quality(steps, plan, self._columns, is_json=self._spelling.is_json)
+        return value
+
+    def _number(self, plan: FieldPlan) -> tuple[pl.Expr, pl.Expr]:
+        steps, declared = self._steps, plan.number_style
+        style = Style(declared.decimal_mark or self._spelling.decimal or ".", declared.thousands)
+        unit, rate_date = SourceUnit(steps, plan, self._columns), self._rate_date(plan)
+        if plan.operands:
+            cells = operand_cells(steps, plan, self._columns).items()
+            operands = {name: read_amount(steps, plan, cell, style, unit) for name, cell in cells}
+            amount = computed_amount(steps, plan, operands)
+        else:
+            amount = read_amount(steps, plan, cell_of(steps, plan, self._columns), style, unit)
+        conversion = unit.conversion(amount.present, rate_date)
+        return converted(steps, plan, amount, conversion, rate_date), amount.shown
+
+    def _derived(self, plan: FieldPlan, tree: Node) -> pl.Expr:
+        """A fault in an input is the row's only fault: this field then adds none of its own."""
+        steps, inputs = self._steps, {name: self._values[name] for name in names_in(tree)}
+        is_sound = ~pl.any_horizontal(False, *map(steps.faulty, inputs))
+        present = is_sound & pl.all_horizontal(
+            True, *(one.is_not_null() for one in inputs.values())
+        )
+        result = evaluated(steps, tree, inputs, exact=plan.field.type != "float")
+        shown, message = result.cast(pl.String), f"{plan.field.derive} has no finite result."
+        amount = amount_of_result(steps, plan, result, steps.let(present), shown, message)
+        value = converted(steps, plan, amount, Conversion(), None)
+        return checked(steps, plan, shown, value, can_be_missing=~is_sound)
 
     def _rate_date(self, plan: FieldPlan) -> RateDate | None:
         name = plan.rate_date

@@ -20,9 +20,15 @@ class Spelling:
 
     decimal: str | None = None
     date_order: DateOrder | None = None
+    # In JSON a record can leave a key out, which for an OPC UA status means Good.
+    is_json: bool = False
 
     def over(self, other: "Spelling") -> "Spelling":
-        return Spelling(self.decimal or other.decimal, self.date_order or other.date_order)
+        return Spelling(
+            self.decimal or other.decimal,
+            self.date_order or other.date_order,
+            self.is_json or other.is_json,
+        )
 
 
 @dataclass(frozen=True)

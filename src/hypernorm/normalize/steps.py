@@ -45,6 +45,7 @@ class Steps:
     def __init__(self, *, careful: bool) -> None:
         self.careful = careful
         self.faults: list[RowFault] = []
+        self.traces: dict[str, dict[str, pl.Expr]] = {}
         self._layers: list[_Layer] = []
         self._ready_at: dict[str, int] = {}
         self._used_at: dict[str, int] = {}
@@ -99,6 +100,10 @@ class Steps:
         waiting = pl.lit(False) if waiting is None else waiting
         found = self.let(found.fill_null(False))
         self.faults.append(RowFault(name, code, found, value, message, waiting))
+
+    def trace(self, name: str, **facts: pl.Expr) -> None:
+        """What `explain` shows of how a field got its value."""
+        self.traces.setdefault(name, {}).update(facts)
 
     def faulty(self, name: str | None = None) -> pl.Expr:
         """Whether a row has a fault so far, in one field or in any."""

@@ -5,7 +5,7 @@ from datetime import date
 from decimal import Decimal
 
 from hypernorm.errors import RatesError, UsageError
-from hypernorm.rates.book import RateBook
+from hypernorm.rates.pinned import DailyRates
 from hypernorm.units.currencies import find_currency
 
 
@@ -23,7 +23,7 @@ class Quote:
     rate_source: str | None
 
 
-def quote(book: RateBook, source: str, target: str, day: date) -> Quote:
+def quote(book: DailyRates, source: str, target: str, day: date) -> Quote:
     codes = []
     for token in (source, target):
         if (currency := find_currency(token)) is None or currency.scale != 1:

@@ -4,20 +4,26 @@ from collections.abc import Callable
 from pathlib import Path
 from threading import Lock
 
+import polars as pl
+
 from hypernorm.errors import RatesError
-from hypernorm.rates.book import RateBook
+from hypernorm.rates.pinned import DailyRates, PinnedBook
 from hypernorm.rates.updates import update
 
 
 class RateSupply:
     """`fetch_into` is the folder of saved ECB rates, or None if nothing may be fetched."""
 
-    def __init__(self, open_book: Callable[[], RateBook], fetch_into: Path | None = None) -> None:
+    def __init__(self, open_book: Callable[[], DailyRates], fetch_into: Path | None = None) -> None:
         self.book = open_book()
         self.failure: str | None = None
         self._open_book = open_book
         self._fetch_into = fetch_into
         self._lock = Lock()
+
+    def pinned(self, pinned: pl.DataFrame) -> "RateSupply":
+        """These rates where it has them, today's elsewhere, and no fetching."""
+        return RateSupply(lambda: PinnedBook(self.book, pinned) if pinned.height else self.book)
 
     def fetch(self) -> None:
         """A failure is kept in `failure`. The rows that needed the rates then wait."""

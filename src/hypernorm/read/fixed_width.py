@@ -23,6 +23,8 @@ def as_one_column(file_format: FileFormat) -> FileFormat:
 
 
 class FixedWidthReader:
+    is_json = False
+
     delimiter = None
 
     def __init__(self, source: Source, wanted: Wanted, file_format: FileFormat) -> None:

@@ -96,6 +96,8 @@ def _plain_value(value: Any) -> object:
 
 
 class _FrameReader:
+    is_json = False
+
     delimiter = None
 
     def __init__(self, columns: Sequence[tuple[str, Values]], height: int, wanted: Wanted) -> None:
@@ -118,6 +120,8 @@ class _FrameReader:
 
 
 class _DictReader:
+    is_json = True
+
     delimiter = None
 
     def __init__(self, records: Sequence[Any], wanted: Wanted) -> None:

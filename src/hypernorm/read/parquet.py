@@ -20,6 +20,8 @@ MAGIC = b"PAR1"
 
 
 class ParquetReader:
+    is_json = False
+
     delimiter = None
 
     def __init__(self, source: Source, wanted: Wanted, _: FileFormat) -> None:

@@ -10,7 +10,7 @@ from threading import Lock
 
 import polars as pl
 
-from hypernorm.contract.table import Column
+from hypernorm.contract.table import Column, metadata_of
 from hypernorm.errors import StoreError, UsageError
 from hypernorm.store import delta, durable
 from hypernorm.store.draft import Draft
@@ -46,6 +46,7 @@ class Dataset:
         self._stored: dict[str, Column] = {}
         self._histories: dict[str, History] = {}
         self._lock = Lock()
+        self._level_with = 0
         _check_format(store)
         self._catch_up()
 
@@ -127,11 +128,13 @@ class Dataset:
                 draft.delete_unused(draft.history.files if may_be_committed else ())
 
     def update_delta_logs(self) -> None:
-        if self._stored:
+        if self._stored and self._level_with != len(self.receipts):
             columns = ((one.name, one.type, one.places) for one in self.columns)
             stored = canonical_schema(column for column in columns if column[0] in self._stored)
-            delta.bring_up_to_date(self.folder, "canonical", stored, self.receipts)
-            delta.bring_up_to_date(self.folder, "quarantine", QUARANTINE, self.receipts)
+            metadata, receipts = metadata_of(self.columns, self.version), list(self.receipts)
+            delta.bring_up_to_date(self.folder, "canonical", stored, receipts, metadata)
+            delta.bring_up_to_date(self.folder, "quarantine", QUARANTINE, receipts, {})
+        self._level_with = len(self.receipts)
 
     def _commit(self, drafts: Sequence[Draft]) -> None:
         changes = {draft.base.connector: draft.change() for draft in drafts}
@@ -170,6 +173,12 @@ class Dataset:
             self._stored = self._stored | {column.name: column for column in receipt.columns}
         for name, change in receipt.changes.items():
             self._histories.setdefault(name, History(name)).apply(change, receipt.number)
+
+
+def versions_in(store: Path, name: str) -> list[int]:
+    """The versions that have a receipt, oldest first. A version's first receipt fills it."""
+    firsts = (store / name).glob("v[0-9]*/receipts/0000000001.json")
+    return sorted(int(path.parent.parent.name[1:]) for path in firsts)
 
 
 def _check_format(store: Path) -> None:

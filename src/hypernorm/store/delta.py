@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from hypernorm.contract.table import Metadata
 from hypernorm.errors import StoreError
 from hypernorm.store.receipts import DataFile, Receipt, Table
 
@@ -21,10 +22,12 @@ _ATTEMPTS = 20
 
 
 def bring_up_to_date(
-    folder: Path, table: Table, schema: pl.Schema, receipts: Sequence[Receipt]
+    folder: Path, table: Table, schema: pl.Schema, receipts: Sequence[Receipt], metadata: Metadata
 ) -> None:
     """Adds what the log lacks in one commit. Safe to repeat, and to race."""
-    _keep_trying(folder / table, partial(_commit, folder / table, table, schema, receipts))
+    _keep_trying(
+        folder / table, partial(_commit, folder / table, table, schema, receipts, metadata)
+    )
 
 
 def replace_contents(path: Path, file: Path | None, rows: int, number: int) -> None:
@@ -49,7 +52,7 @@ def _keep_trying(path: Path, commit: Callable[[], None]) -> None:
     return None
 
 
-def _open(path: Path, schema: pl.Schema, partition_by: str | None) -> "DeltaTable":
+def _open(path: Path, schema: "Schema", partition_by: str | None) -> "DeltaTable":
     from deltalake import DeltaTable
     from deltalake.exceptions import TableNotFoundError
 
@@ -57,29 +60,32 @@ def _open(path: Path, schema: pl.Schema, partition_by: str | None) -> "DeltaTabl
         path.mkdir(exist_ok=True)
         return DeltaTable(path)
     except TableNotFoundError:
-        return DeltaTable.create(path, _delta_schema(schema), partition_by=partition_by)
+        return DeltaTable.create(path, schema, partition_by=partition_by)
 
 
 def _overwrite(path: Path, file: Path | None, rows: int, number: int) -> None:
     from deltalake.transaction import AddAction, CommitProperties, Transaction
 
     schema = pl.scan_parquet(file, glob=False).collect_schema() if file else pl.Schema()
-    log = _open(path, schema, None)
+    log = _open(path, _delta_schema(schema, {}), None)
     if (log.transaction_version(_APPLICATION) or 0) >= number:
         return
     now, stats = time.time_ns() // 10**6, json.dumps({"numRecords": rows})
     log.create_write_transaction(
         [AddAction(file.name, file.stat().st_size, {}, now, True, stats)] if file else [],
         "overwrite",
-        _delta_schema(schema) if file else log.schema(),
+        _delta_schema(schema, {}) if file else log.schema(),
         commit_properties=CommitProperties(app_transactions=[Transaction(_APPLICATION, number)]),
     )
 
 
-def _commit(path: Path, table: Table, schema: pl.Schema, receipts: Sequence[Receipt]) -> None:
+def _commit(
+    path: Path, table: Table, schema: pl.Schema, receipts: Sequence[Receipt], metadata: Metadata
+) -> None:
     from deltalake.transaction import AddAction, CommitProperties, RemoveAction, Transaction
 
-    wanted, log = _delta_schema(schema), _open(path, schema, "_connector")
+    wanted = _delta_schema(schema, metadata)
+    log = _open(path, wanted, "_connector")
     # The check and the commit share one snapshot, so that a racing commit makes ours fail.
     done = log.transaction_version(_APPLICATION) or 0
     if done >= len(receipts):
@@ -87,7 +93,7 @@ def _commit(path: Path, table: Table, schema: pl.Schema, receipts: Sequence[Rece
     present = {field.name for field in log.schema().fields}
     if missing := [field for field in wanted.fields if field.name not in present]:
         log.alter.add_columns(missing)
-        _commit(path, table, schema, receipts)
+        _commit(path, table, schema, receipts, metadata)
         return
     before, after = (_files_after(table, receipts[:count]) for count in (done, len(receipts)))
     now = time.time_ns() // 10**6
@@ -116,19 +122,28 @@ def _files_after(table: Table, receipts: Sequence[Receipt]) -> dict[str, tuple[s
     return files
 
 
-def _delta_schema(schema: pl.Schema) -> "Schema":
+def _delta_schema(schema: pl.Schema, metadata: Metadata) -> "Schema":
     from deltalake import Schema
 
-    return Schema.from_json(json.dumps(_delta_type(pl.Struct(schema))))
+    return Schema.from_json(json.dumps(_struct_type(pl.Struct(schema), metadata)))
+
+
+def _struct_type(dtype: pl.Struct, metadata: Metadata) -> object:
+    fields = [
+        {
+            "name": name,
+            "type": _delta_type(one),
+            "nullable": True,
+            "metadata": metadata.get(name, {}),
+        }
+        for name, one in dtype.to_schema().items()
+    ]
+    return {"type": "struct", "fields": fields}
 
 
 def _delta_type(dtype: object) -> object:
     if isinstance(dtype, pl.Struct):
-        fields = [
-            {"name": one.name, "type": _delta_type(one.dtype), "nullable": True, "metadata": {}}
-            for one in dtype.fields
-        ]
-        return {"type": "struct", "fields": fields}
+        return _struct_type(dtype, {})
     if isinstance(dtype, pl.List):
         return {"type": "array", "elementType": _delta_type(dtype.inner), "containsNull": True}
     if isinstance(dtype, pl.Decimal):

@@ -75,6 +75,11 @@ class Draft:
     def rewrite(self, file: DataFile, rows: pl.DataFrame) -> None:
         self._replace(file, [self.partition.write(file.table, rows)])
 
+    def abandon(self) -> None:
+        """Leaves nothing to commit."""
+        self.history = self.base.copy()
+        self._deliveries, self._seen = {}, {}
+
     def change(self) -> Change:
         """Makes the new files durable, and says what a receipt has to record."""
         files, before = self.history.files, self.base.files

@@ -66,6 +66,8 @@ class Evidence:
 
     def rates(self, names: Sequence[str]) -> pl.DataFrame:
         """The pinned rates under these names, with each row's name in the column `pin`."""
+        if not names:
+            return pl.DataFrame()
         scan = pl.scan_parquet(
             list(map(self._rates_file, names)), glob=False, include_file_paths="pin"
         )

@@ -2,14 +2,18 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 import polars as pl
 import polars.selectors as cs
 
+from hypernorm.contract.table import Metadata
 from hypernorm.errors import UsageError
 from hypernorm.phrases import suggestion
 from hypernorm.store import durable
+
+if TYPE_CHECKING:
+    from arro3.core import Schema
 
 _SHEET_ROWS = 1_048_575
 _CELL_CHARACTERS = 32_767
@@ -26,14 +30,16 @@ def check_target(path: Path) -> None:
         raise UsageError(f"{path}: is a folder. Name a file.")
 
 
-def write_table(table: pl.LazyFrame, path: Path, *, verbatim: bool = False) -> None:
-    """The file appears whole, or not at all."""
+def write_table(
+    table: pl.LazyFrame, path: Path, metadata: Metadata | None = None, *, verbatim: bool = False
+) -> None:
+    """The file appears whole, or not at all. Parquet and xlsx carry the columns' `metadata`."""
     check_target(path)
     if path.suffix.lower() == ".csv" and not verbatim:
         table = without_formulas(table)
     try:
         with durable.scratch_file(path.absolute().parent) as scratch:
-            _WRITERS[path.suffix.lower()](table, scratch)
+            _WRITERS[path.suffix.lower()](table, scratch, metadata or {})
             scratch.replace(path)
     except OSError as error:
         raise UsageError(f"{path}: cannot be written: {error.strerror or error}.") from error
@@ -57,7 +63,24 @@ def _flat(table: pl.LazyFrame) -> pl.LazyFrame:
     return table.with_columns(one.str.strip_prefix('{"x":').str.head(-1) for one in encoded)
 
 
-def _write_xlsx(table: pl.LazyFrame, path: Path) -> None:
+def arrow_schema(schema: pl.Schema, metadata: Metadata) -> "Schema":
+    from arro3.core import Schema
+
+    fields = Schema.from_arrow(schema)
+    return Schema(
+        [
+            one.with_metadata(one.metadata_str | metadata.get(one.name, {}))
+            for one in map(fields.field, range(len(fields)))
+        ]
+    )
+
+
+def _write_parquet(table: pl.LazyFrame, path: Path, metadata: Metadata) -> None:
+    schema = arrow_schema(table.collect_schema(), metadata) if metadata else None
+    table.sink_parquet(path, compression="snappy", arrow_schema=schema)
+
+
+def _write_xlsx(table: pl.LazyFrame, path: Path, metadata: Metadata) -> None:
     try:
         from xlsxwriter import Workbook
     except ImportError:
@@ -76,6 +99,9 @@ def _write_xlsx(table: pl.LazyFrame, path: Path) -> None:
         sheet.add_write_handler(str, lambda own, *cell: own.write_string(*cell))
         formats = {pl.Float64: "General", pl.Int64: "0"}
         frame.write_excel(book, sheet, dtype_formats=formats)  # type: ignore[arg-type]
+        for at, name in enumerate(frame.columns):
+            if name in metadata:
+                sheet.write_comment(0, at, "\n".join(map(": ".join, metadata[name].items())))
 
 
 def _for_sheet(column: pl.Series) -> pl.Series:
@@ -91,9 +117,9 @@ def _for_sheet(column: pl.Series) -> pl.Series:
     return column
 
 
-_WRITERS: dict[str, Callable[[pl.LazyFrame, Path], None]] = {
-    ".parquet": lambda table, path: table.sink_parquet(path, compression="snappy"),
-    ".csv": write_csv,
-    ".jsonl": lambda table, path: table.sink_ndjson(path),
+_WRITERS: dict[str, Callable[[pl.LazyFrame, Path, Metadata], None]] = {
+    ".parquet": _write_parquet,
+    ".csv": lambda table, path, _: write_csv(table, path),
+    ".jsonl": lambda table, path, _: table.sink_ndjson(path),
     ".xlsx": _write_xlsx,
 }

@@ -70,6 +70,9 @@ class Delivery:
     spelling: dict[str, Any] = field(default_factory=dict)
     settled: dict[str, Any] = field(default_factory=dict)
     rates: tuple[str, ...] = ()
+    # What `replay --undo` goes back to.
+    previous_plan: str | None = None
+    previous_rates: tuple[str, ...] = ()
     # A snapshot's highest `revised_at`, as a number, and the snapshot that replaced it.
     revision: float | None = None
     replaced_by: str | None = None
@@ -81,6 +84,7 @@ class Delivery:
         nested: dict[str, Any] = {
             "unmatched": tuple(data.get("unmatched", ())),
             "rates": tuple(data.get("rates", ())),
+            "previous_rates": tuple(data.get("previous_rates", ())),
             "findings": tuple(Finding(**one) for one in data.get("findings", ())),
             "history": tuple(Event(**one) for one in data.get("history", ())),
         }

@@ -76,8 +76,11 @@ def check_whole(opened: Opened, tally: Tally) -> None:
             "normalized, and would be converted twice. Use the vendor's own file.",
         )
     if tally.rows_read and not tally.cut_off:
-        used = [plan.eras[era].fields.values() for era in sorted(tally.eras)]
-        groups = [group for era in used for field in era for group in field.needed_columns]
+        eras = sorted(tally.eras) if len(plan.eras) > 1 else [0]
+        used = [field for era in eras for field in plan.eras[era].fields.values()]
+        groups = [group for field in used for group in field.needed_columns]
+        if not opened.spelling.is_json:
+            groups += [f.quality_columns for f in used if f.quality_columns and f.needed_columns]
         wanted = Wanted(plan.columns, tuple(dict.fromkeys((*plan.needed_columns, *groups))))
         has_records = tally.found or tally.unmatched
         if has_records or (None, "malformed_row") not in tally.causes:

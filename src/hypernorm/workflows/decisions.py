@@ -9,11 +9,11 @@ from hypernorm.phrases import nearest
 from hypernorm.store.dataset import Dataset, now
 from hypernorm.store.receipts import Delivery, Event, Status
 from hypernorm.workflows import upserts
+from hypernorm.workflows.committing import follow_up, until_committed
 from hypernorm.workflows.feed import Feed
 from hypernorm.workflows.intake import Arrival
 from hypernorm.workflows.judging import decided
 from hypernorm.workflows.publishing import publish
-from hypernorm.workflows.run import follow_up, until_committed
 from hypernorm.workflows.workspace import Workspace
 
 _SHORTEST_PREFIX = 6
@@ -72,7 +72,7 @@ def _decide(
     outcome: str,
     act: Callable[[Dataset, Delivery], None],
 ) -> Delivery:
-    dataset = workspace.dataset()
+    dataset = workspace.published_dataset()
 
     def attempt() -> None:
         delivery = find_delivery(dataset, name)
@@ -86,7 +86,6 @@ def _decide(
         act(dataset, delivery)
 
     until_committed(attempt)
-    dataset.update_delta_logs()
     follow_up(workspace, dataset)
     return find_delivery(dataset, name)
 

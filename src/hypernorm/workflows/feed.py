@@ -54,6 +54,13 @@ class Feed:
     def baseline(self) -> Baseline:
         return Baseline(self.dataset.evidence, self.history.with_status("published"))
 
+    def compare_only_with(self, baseline: Baseline) -> None:
+        """For a replay, in which the other connectors' values may be about to change too."""
+        self.baseline, self._others = baseline, {}
+
+    def pinned_rates(self, pins: Sequence[str]) -> RateSupply:
+        return self.rates.pinned(self.dataset.evidence.rates(pins))
+
     def other_baselines(self) -> dict[str, Baseline]:
         """Connectors run side by side. So that timing decides nothing, each is compared with
         those before it in the contract as they end, and with those after it as they began.
@@ -124,9 +131,7 @@ class Feed:
             return self.dataset.evidence.checked_raw(delivery.raw)
         return self.dataset.evidence.raw(delivery.raw)
 
-    def open(
-        self, delivery: Delivery, converter: Converter, known: Spelling, exchange: Exchange
-    ) -> Opened:
+    def open(self, delivery: Delivery, converter: Converter, known: Spelling) -> Opened:
         plan = converter.plan
         reader = open_file(self.kept_bytes(delivery), delivery.source, wanted_by(plan), plan.format)
-        return Opened(delivery.id, delivery.source, reader, converter, known, exchange)
+        return Opened(delivery.id, delivery.source, reader, converter, known, Exchange(self.rates))

@@ -1,31 +1,20 @@
 """Decides on each converted delivery, and puts its rows where its mode says."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from hypernorm.errors import DeliveryError
 from hypernorm.findings import Finding
 from hypernorm.monitor.gates import gate_findings
 from hypernorm.monitor.tally import Tally
 from hypernorm.phrases import counted
 from hypernorm.store.dataset import now
 from hypernorm.store.draft import Draft
-from hypernorm.store.receipts import Delivery, Event
+from hypernorm.store.receipts import Delivery, Event, Status
 from hypernorm.workflows import repeats, snapshots, upserts, watching
+from hypernorm.workflows.batch import Converted
 from hypernorm.workflows.drift import drift_findings
 from hypernorm.workflows.feed import Feed
-from hypernorm.workflows.opening import Opened, spelling_record
-
-
-@dataclass(frozen=True)
-class Converted:
-    """With an `error`, the delivery could not be read as a whole."""
-
-    delivery: Delivery
-    opened: Opened | None
-    tally: Tally | None
-    error: DeliveryError | None
-    rates: tuple[str, ...]
+from hypernorm.workflows.opening import spelling_record
 
 
 def judge_and_place(
@@ -36,20 +25,14 @@ def judge_and_place(
     adds = connector.mode in (None, "append")
     shared = repeats.SharedKeys(draft, connector.record_key if adds else (), ids)
     decisions = feed.decisions()
-    profiles = {
-        one.delivery.id: one.tally.observer.profile
-        for one in batch
-        if one.tally and one.tally.observer
-    }
-    saved = feed.dataset.evidence.save_profiles(profiles) if profiles else None
     repeated = repeats.repeated_keys(draft, connector, ids)
     for one in batch:
         if one.error and approval:
             raise one.error
-        delivery = _described(feed, draft, one, decisions)
+        delivery = described(feed, draft, one, decisions)
         found = [*_findings(feed, draft, delivery, one, shared), *repeated.get(delivery.id, ())]
         plan, before = (
-            feed.converter(delivery.sequence).plan,
+            one.converter.plan,
             feed.baseline.before(delivery.sequence),
         )
         found += drift_findings(
@@ -58,11 +41,10 @@ def judge_and_place(
         findings = tuple(watching.softened(feed, finding) for finding in found)
         is_held = approval is None and any(finding.holds for finding in findings)
         delivery = replace(delivery, findings=findings, replaced_by=None)
-        delivery = replace(delivery, profile=saved if delivery.id in profiles else None)
         event = Event(now(), "held" if is_held else "published")
         draft.record(decided(delivery, approval or event, "held" if is_held else "published"))
-        if not is_held:
-            feed.baseline.add(delivery, profiles[delivery.id])
+        if not is_held and one.tally and one.tally.observer:
+            feed.baseline.add(delivery, one.tally.observer.profile)
         _supersede(feed, draft, draft.history.deliveries[delivery.id])
     held = [name for name in ids if draft.history.deliveries[name].status != "published"]
     draft.move_deliveries(held, "canonical", None)
@@ -74,12 +56,12 @@ def judge_and_place(
         _upsert(feed, draft, published)
 
 
-def decided(delivery: Delivery, event: Event, status: str) -> Delivery:
-    return replace(delivery, status=status, history=(*delivery.history, event))  # type: ignore[arg-type]
+def decided(delivery: Delivery, event: Event, status: Status) -> Delivery:
+    return replace(delivery, status=status, history=(*delivery.history, event))
 
 
-def _described(feed: Feed, draft: Draft, one: Converted, decisions: int) -> Delivery:
-    plan = feed.converter(one.delivery.sequence).plan
+def described(feed: Feed, draft: Draft, one: Converted, decisions: int) -> Delivery:
+    plan = one.converter.plan
     feed.dataset.evidence.save_plan(plan)
     tally, opened = one.tally or Tally(), one.opened
     delivery = replace(
@@ -97,6 +79,7 @@ def _described(feed: Feed, draft: Draft, one: Converted, decisions: int) -> Deli
         spelling=spelling_record(opened.spelling) if opened else {},
         settled=spelling_record(opened.settled) if opened else {},
         rates=one.rates,
+        profile=one.profile,
     )
     delivery = watching.with_metrics(delivery, tally, plan.contract.record_time)
     if feed.connector.mode == "snapshot":
@@ -104,15 +87,22 @@ def _described(feed: Feed, draft: Draft, one: Converted, decisions: int) -> Deli
     return delivery
 
 
-def _findings(
-    feed: Feed, draft: Draft, delivery: Delivery, one: Converted, shared: repeats.SharedKeys
-) -> Iterator[Finding]:
+def own_findings(feed: Feed, delivery: Delivery, one: Converted) -> Iterator[Finding]:
+    """Those about a delivery's content, whatever its mode."""
     if one.error or one.tally is None:
         assert one.error is not None
         yield Finding(one.error.code, one.error.message, one.error.field, holds=True)
         return
     yield from gate_findings(one.tally, feed.thresholds.max_quarantined_percent)
     yield from watching.suspicions(feed, delivery, one.tally)
+
+
+def _findings(
+    feed: Feed, draft: Draft, delivery: Delivery, one: Converted, shared: repeats.SharedKeys
+) -> Iterator[Finding]:
+    yield from own_findings(feed, delivery, one)
+    if one.error:
+        return
     yield from repeats.resent_findings(draft.history, delivery, feed.connector.mode)
     yield from repeats.log_findings(feed, draft.history, delivery)
     yield from shared.findings(delivery)

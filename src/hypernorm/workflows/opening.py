@@ -18,7 +18,7 @@ def wanted_by(plan: Plan) -> Wanted:
     return Wanted(plan.columns, plan.needed_columns)
 
 
-def spelling_record(spelling: Spelling) -> dict[str, str]:
+def spelling_record(spelling: Spelling) -> dict[str, object]:
     return {key: value for key, value in asdict(spelling).items() if value}
 
 
@@ -41,7 +41,7 @@ class Opened:
         self.delivery = delivery
         self.name = name
         self.converter = converter
-        self.spelling = self._remembered = remembered
+        self.spelling = self._remembered = remembered.over(Spelling(is_json=reader.is_json))
         self.settled = Spelling()
         self._reader = reader
         self._exchange = exchange

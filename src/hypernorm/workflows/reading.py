@@ -10,19 +10,21 @@ from hypernorm.store.ledger import ledger_of
 from hypernorm.workflows.workspace import Workspace
 
 TableName = Literal[
-    "canonical", "quarantine", "ledger", "resolved", "conflicts", "entities", "review"
+    "canonical",
+    "quarantine",
+    "ledger",
+    "resolved",
+    "conflicts",
+    "entities",
+    "review",
+    "entity_changes",
 ]
 
 
-def scan_table(workspace: Workspace, table: TableName) -> pl.LazyFrame:
+def scan_table(workspace: Workspace, table: TableName, version: int | None) -> pl.LazyFrame:
     if table not in get_args(TableName):
         raise UsageError(f'"{table}" is not a table. {suggestion(table, get_args(TableName))}')
-    dataset = workspace.dataset()
-    if not (workspace.store / "store.json").exists():
-        raise UsageError(
-            f"{workspace.store}: there is no store here yet. "
-            "Run `hypernorm run` first, or name the store with --store."
-        )
+    dataset = workspace.published_dataset(version)
     if table in ("canonical", "quarantine"):
         return dataset.scan(table)
     if table != "ledger":

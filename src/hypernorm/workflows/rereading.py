@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from hypernorm.contract.plan import FieldPlan, Plan
+from hypernorm.errors import StoreError
 from hypernorm.read import open_file
 from hypernorm.records import Block, Wanted
 from hypernorm.store.evidence import Evidence
@@ -39,17 +40,28 @@ class Rereader:
                 found[name].update(_texts(block.cells[name].unique().head(_MOST_DISTINCT + 1)))
         return {name: sorted(one) for name, one in found.items() if 0 < len(one) <= _MOST_DISTINCT}
 
-    def written(self, field: FieldPlan, row: int) -> str | None:
+    def block_with(self, row: int) -> tuple[Block, int]:
+        """The block that has a `_row`, and that row's number within the block."""
         for block in self.blocks():
             size = block.cells.height + block.malformed.height
             if row <= size:
-                at = row - 1 - int((block.malformed["position"] < row).sum())
-                present = (name for name in field.aliases if name in block.cells.columns)
-                return next(
-                    (text for n in present for text in _texts(block.cells[n][at : at + 1])), None
-                )
+                return block, row
             row -= size
-        return None
+        raise StoreError(f"{self._path}: has fewer records than the ledger says. Restore it.")
+
+    def written(self, field: FieldPlan, row: int) -> str | None:
+        _, cells = record_of(*self.block_with(row))
+        return next(filter(None, map(cells.get, field.aliases)), None)
+
+
+def record_of(block: Block, row: int) -> tuple[str, dict[str, str | None]]:
+    """A record's text and its cells. A malformed one has no cells."""
+    places = block.malformed["position"]
+    if (at := places.index_of(row - 1)) is not None:
+        return block.malformed["raw"][at], {}
+    at = row - 1 - int((places < row).sum())
+    cells = {one.name: one[at : at + 1].cast(pl.String, strict=False)[0] for one in block.cells}
+    return block.raw(pl.Series([at], dtype=pl.UInt32))[0], cells
 
 
 def _texts(cells: pl.Series) -> pl.Series:

@@ -2,18 +2,40 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 
 import polars as pl
 
 from hypernorm.contract.connector import duration
 from hypernorm.store.dataset import Dataset, now
 from hypernorm.store.receipts import Delivery, Event
+from hypernorm.store.sweep import sweep_expired_bytes, sweep_tables
+from hypernorm.workflows.committing import until_committed
 from hypernorm.workflows.judging import decided
+from hypernorm.workflows.workspace import Workspace
 
 _EXPIRED = "Expired."
 
 
-def expire(dataset: Dataset, connector: str, retain: str) -> list[str]:
+def tidy(workspace: Workspace, dataset: Dataset) -> list[str]:
+    """Expires what is due, in every version, and deletes the files that nothing needs."""
+    connectors = workspace.contract.connectors
+    retained = {name: one.retain for name, one in connectors.items() if one.retain}
+    others = [one for one in workspace.versions() if one != dataset.version] if retained else []
+    datasets, notes = [dataset, *map(workspace.stored_dataset, others)], []
+    for version in datasets:
+        for name, retain in retained.items():
+            notes += until_committed(partial(_expire, version, name, retain))
+        version.update_delta_logs()
+        sweep_tables(version, retained)
+    if retained:
+        histories = (one.history(name) for one in datasets for name in one.connectors)
+        deliveries = (one for history in histories for one in history.deliveries.values())
+        sweep_expired_bytes(dataset.evidence.raw_folder, deliveries)
+    return notes
+
+
+def _expire(dataset: Dataset, connector: str, retain: str) -> list[str]:
     """Commits the expiry, and gives what deserves a note. The sweep then deletes the files."""
     history = dataset.history(connector)
     limit = (datetime.now(UTC) - duration(retain)).isoformat(timespec="microseconds")

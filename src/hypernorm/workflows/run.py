@@ -1,27 +1,23 @@
 """`run`: takes each connector's new deliveries, and publishes or holds each."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from functools import partial
 from threading import Event
-from typing import TypeVar
 
-from hypernorm.errors import UsageError
+from hypernorm.errors import DeliveryError, UsageError
 from hypernorm.findings import Finding
 from hypernorm.sources.files import find_files, is_pattern, name_order
-from hypernorm.store.dataset import Dataset, OvertakenError
-from hypernorm.store.sweep import sweep_expired_bytes, sweep_tables
+from hypernorm.workflows.committing import follow_up, until_committed
 from hypernorm.workflows.conversion import Progress
 from hypernorm.workflows.feed import Feed
 from hypernorm.workflows.intake import Arrival, Intake
 from hypernorm.workflows.log_intake import LogIntake
 from hypernorm.workflows.publishing import publish
 from hypernorm.workflows.results import DeliveryReport, RunReport
-from hypernorm.workflows.retention import expire
+from hypernorm.workflows.retention import tidy
 from hypernorm.workflows.waiting import release_waiting_rows, with_new_rates
 from hypernorm.workflows.workspace import Workspace
-
-Result = TypeVar("Result")
 
 # One connector's copying and syncing overlaps with another's converting.
 _CONNECTORS_AT_ONCE = 2
@@ -29,7 +25,9 @@ _CONNECTORS_AT_ONCE = 2
 
 def run(workspace: Workspace, names: Sequence[str], progress: Progress) -> RunReport:
     dataset, rates = workspace.dataset(), workspace.rate_supply(may_fetch=True)
-    stopped = Event()
+    notes, stopped = [], Event()
+    if workspace.version_to_fill_from(dataset):
+        notes, dataset = _fill_new_version(workspace, progress), workspace.dataset()
 
     def advance(source: str, rows: int) -> None:
         if stopped.is_set():
@@ -51,7 +49,7 @@ def run(workspace: Workspace, names: Sequence[str], progress: Progress) -> RunRe
                 stopped.set()
     finally:
         dataset.update_delta_logs()
-    notes = [note for feed in feeds for note in feed.notes] + _tidy(workspace, dataset)
+    notes += [note for feed in feeds for note in feed.notes] + tidy(workspace, dataset)
     notes += follow_up(workspace, dataset)
     if rates.failure:
         notes.append(f"Exchange rates could not be fetched. {rates.failure}")
@@ -63,13 +61,18 @@ def run(workspace: Workspace, names: Sequence[str], progress: Progress) -> RunRe
     return RunReport(tuple(reports), tuple(dict.fromkeys(notes)))
 
 
-def follow_up(workspace: Workspace, dataset: Dataset) -> list[str]:
-    """Brings what is made from the canonical table up to date, and gives notes."""
-    if not (workspace.contract.key or workspace.contract.entities):
-        return []
-    from hypernorm.workflows.resolve import keep_up_to_date
+def _fill_new_version(workspace: Workspace, progress: Progress) -> list[str]:
+    from hypernorm.workflows.replay import ReplayOptions, replay
 
-    return keep_up_to_date(workspace, dataset)
+    report = replay(workspace, (), ReplayOptions("apply"), progress)
+    if objections := [one for result in report.connectors for one in result.objections]:
+        first = objections[0]
+        raise DeliveryError(
+            first.finding.code,
+            f"Version {report.version} was not filled, since {first.source} would be held: "
+            f"{first.finding.message} For all the findings: hypernorm replay",
+        )
+    return [f"Version {report.version} was filled from the kept bytes.", *report.notes]
 
 
 def _run_to_the_end(feed: Feed) -> None:
@@ -93,15 +96,6 @@ def _run_feed(feed: Feed) -> None:
     for delivery in feed.history.deliveries.values():
         if delivery.id not in reported and (delivery.status == "held" or delivery.rows_waiting):
             feed.report(DeliveryReport.of(delivery, is_new=False))
-
-
-def until_committed(work: Callable[[], Result]) -> Result:
-    """Being overtaken means that another run got on, so this ends."""
-    while True:
-        try:
-            return work()
-        except OvertakenError:
-            continue
 
 
 def _held_to_try_again(feed: Feed) -> Iterator[Arrival]:
@@ -132,18 +126,3 @@ def _arrivals(feed: Feed) -> Iterator[Arrival]:
             )
     intake = LogIntake(feed) if feed.connector.mode == "log" else Intake(feed)
     yield from intake.arrivals(files)
-
-
-def _tidy(workspace: Workspace, dataset: Dataset) -> list[str]:
-    connectors = workspace.contract.connectors
-    retained = {name: one.retain for name, one in connectors.items() if one.retain}
-    notes = []
-    for name, retain in retained.items():
-        notes += until_committed(partial(expire, dataset, name, retain))
-    if retained:
-        dataset.update_delta_logs()
-        histories = map(dataset.history, dataset.connectors)
-        deliveries = (one for history in histories for one in history.deliveries.values())
-        sweep_expired_bytes(dataset.evidence.raw_folder, deliveries)
-    sweep_tables(dataset, retained)
-    return notes

@@ -1,19 +1,25 @@
 """`normalize`: one file or frame through one connector, with no store, history or gates."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
-from hypernorm.contract.plan import Plan
+from hypernorm.contract.plan import Plan, catalog_of
+from hypernorm.contract.table import columns_of
 from hypernorm.errors import UsageError
 from hypernorm.normalize import Converter, Exchange, Spelling
+from hypernorm.rates.supply import RateSupply
 from hypernorm.read import open_file, open_frame
+from hypernorm.records import Wanted
 from hypernorm.sources.files import file_hash
 from hypernorm.tables import QUARANTINE, canonical_schema
 from hypernorm.workflows.conversion import Progress, check_whole, convert_one
 from hypernorm.workflows.intake import delivery_id
 from hypernorm.workflows.opening import Opened, wanted_by
-from hypernorm.workflows.workspace import Workspace
+
+Row = dict[str, Any]
 
 
 class Collected:
@@ -63,27 +69,38 @@ class Collected:
 class Normalizer:
     """Keeps its compiled plan and its rates, for the next call."""
 
-    def __init__(self, workspace: Workspace, connector: str) -> None:
-        self._connector = connector
-        self._converter = Converter(Plan(workspace.contract, connector))
-        self._rates = workspace.rate_supply(may_fetch=False)
-        self._schema = canonical_schema(
-            (one.name, one.type, one.places) for one in workspace.columns
-        )
+    def __init__(self, plan: Plan, rates: RateSupply) -> None:
+        self.plan = plan
+        self._converter = Converter(plan)
+        self._rates = rates
+        columns = columns_of(plan.contract, catalog_of(plan.contract))
+        self._schema = canonical_schema((one.name, one.type, one.places) for one in columns)
 
     def normalize(
         self, data: object, progress: Progress, spill_to: Path | None = None
     ) -> Collected:
-        plan = self._converter.plan
+        wanted = wanted_by(self.plan)
         if isinstance(data, Path):
             try:
-                delivery = delivery_id(self._connector, file_hash(data))
+                delivery = delivery_id(self.plan.name, file_hash(data))
             except OSError as error:
                 raise UsageError(f"{data}: cannot be read: {error.strerror}.") from None
-            name, reader = str(data), open_file(data, str(data), wanted_by(plan), plan.format)
+            name, reader = str(data), open_file(data, str(data), wanted, self.plan.format)
         else:
-            delivery, name, reader = "", "the data", open_frame(data, wanted_by(plan))
-        exchange, sink = Exchange(self._rates), Collected(self._schema, self._connector, spill_to)
+            delivery, name, reader = "", "the data", open_frame(data, wanted)
+        exchange, sink = Exchange(self._rates), Collected(self._schema, self.plan.name, spill_to)
         opened = Opened(delivery, name, reader, self._converter, Spelling(), exchange)
         check_whole(opened, convert_one(opened, sink, exchange, progress))
         return sink
+
+    def partial_record(self, record: Mapping[str, object]) -> tuple[Row | None, Row | None]:
+        """The accepted row or the quarantined one, for a record that may leave columns out."""
+        exchange, reader = (
+            Exchange(self._rates),
+            open_frame([record], Wanted(self.plan.columns, ())),
+        )
+        sink = Collected(self._schema, self.plan.name, None)
+        opened = Opened("", "the record", reader, self._converter, Spelling(), exchange)
+        convert_one(opened, sink, exchange, lambda *_: None)
+        accepted, quarantined = (next(rows.iter_rows(named=True), None) for rows in sink.collect())
+        return accepted, quarantined

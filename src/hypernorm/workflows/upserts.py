@@ -9,8 +9,13 @@ from hypernorm.store.draft import ROW_ID, Draft
 from hypernorm.store.receipts import Table
 
 
-def keys_of(draft: Draft, connector: Connector, deliveries: Sequence[str]) -> pl.DataFrame:
-    return draft.scan("canonical", deliveries).select(connector.record_key).unique().collect()
+def keys_of(
+    draft: Draft, connector: Connector, deliveries: Sequence[str], *, everywhere: bool = False
+) -> pl.DataFrame:
+    """The keys of these deliveries' rows in the table, or of their replaced rows too."""
+    tables: list[Table] = ["canonical", "replaced"] if everywhere else ["canonical"]
+    rows = pl.concat(draft.scan(table, deliveries) for table in tables)
+    return rows.select(connector.record_key).unique().collect()
 
 
 def keep_newest(

@@ -81,7 +81,7 @@ def _release(feed: Feed, draft: Draft, delivery: Delivery) -> Tally:
         rows = rows.join(others.select(record_key=key), "record_key", "anti")
     chosen = rows.select(*ROW_ID, "waiting").collect()
     sink = _OnlyRows(draft, delivery.id, chosen["_row"])
-    opened = feed.open(delivery, converter, Spelling(**delivery.spelling), exchange)
+    opened = feed.open(delivery, converter, Spelling(**delivery.spelling))
     convert_one(opened, sink, exchange, feed.progress)
     freed = sink.tally
     assert freed.rows_accepted + freed.rows_quarantined == chosen.height, "rows were lost"

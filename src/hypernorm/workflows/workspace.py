@@ -11,7 +11,7 @@ from hypernorm.errors import UsageError
 from hypernorm.phrases import suggestion
 from hypernorm.rates import RateBook
 from hypernorm.rates.supply import RateSupply
-from hypernorm.store.dataset import Dataset
+from hypernorm.store.dataset import Dataset, versions_in
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,40 @@ class Workspace:
 
     def dataset(self) -> Dataset:
         return Dataset(self.store, self.contract.name, self.contract.version, self.columns)
+
+    def versions(self) -> list[int]:
+        return versions_in(self.store, self.contract.name)
+
+    def stored_dataset(self, version: int) -> Dataset:
+        """A version as it was published, whatever the contract says now."""
+        return Dataset(self.store, self.contract.name, version, ())
+
+    def version_to_fill_from(self, dataset: Dataset) -> Dataset | None:
+        """The version before, while the contract's own has not been filled."""
+        older = [version for version in self.versions() if version < dataset.version]
+        return self.stored_dataset(older[-1]) if older and not dataset.receipts else None
+
+    def require_store(self) -> None:
+        if not (self.store / "store.json").exists():
+            raise UsageError(
+                f"{self.store}: there is no store here yet. "
+                "Run `hypernorm run` first, or name the store with --store."
+            )
+
+    def published_dataset(self, version: int | None = None) -> Dataset:
+        """For reading: the contract's version, or another one that the store has."""
+        self.require_store()
+        if version not in (None, self.contract.version):
+            if version not in self.versions():
+                raise UsageError(f"The store has no version {version}. It has {self.versions()}.")
+            return self.stored_dataset(version or 0)
+        dataset = self.dataset()
+        if previous := self.version_to_fill_from(dataset):
+            raise UsageError(
+                f"Version {dataset.version} is not filled yet. `hypernorm run` fills it. "
+                f"Until then, read the current one with --version {previous.version}."
+            )
+        return dataset
 
     def connector_name(self, name: str | None) -> str:
         """A contract's only connector need not be named."""

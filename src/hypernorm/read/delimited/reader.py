@@ -24,6 +24,8 @@ def open_csv(source: Source, wanted: Wanted, file_format: FileFormat) -> "CsvRea
 
 
 class CsvReader:
+    is_json = False
+
     def __init__(self, source: Source, header: Header, layout: Layout) -> None:
         self._source = source
         self._header = header

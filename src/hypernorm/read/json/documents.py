@@ -55,6 +55,8 @@ def find_lists(source: Source, most_characters: float = math.inf) -> dict[str, F
 
 
 class JsonDocumentReader:
+    is_json = True
+
     delimiter = None
 
     def __init__(self, source: Source, wanted: Wanted, file_format: FileFormat) -> None:

@@ -30,6 +30,8 @@ FEW_LINES = 200
 
 
 class JsonLinesReader:
+    is_json = True
+
     delimiter = None
 
     def __init__(self, source: Source, wanted: Wanted, file_format: FileFormat) -> None:

@@ -63,6 +63,8 @@ def with_header(grid: Grid, wanted: Wanted, file_format: FileFormat) -> Sheet:
 
 
 class SheetReader:
+    is_json = False
+
     delimiter = None
 
     def __init__(self, sheet: Sheet, layout: Layout) -> None:

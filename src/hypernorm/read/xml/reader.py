@@ -30,6 +30,8 @@ class _Record:
 
 
 class XmlReader:
+    is_json = False
+
     delimiter = None
 
     def __init__(self, source: Source, wanted: Wanted, file_format: FileFormat) -> None:

@@ -1,0 +1,36 @@
+"""Fields that are computed from other canonical fields."""
+
+from collections.abc import Collection, Mapping
+
+from hypernorm.contract.field import CanonicalField
+from hypernorm.contract.measure import Money, measure_of
+from hypernorm.units import Catalog
+from hypernorm.units.algebra import Node, Operand, derive, names_in, parse_arithmetic
+
+
+def inputs_of(field: CanonicalField) -> list[str]:
+    return list(names_in(parse_arithmetic(field.derive))) if field.derive else []
+
+
+def derivable(fields: Mapping[str, CanonicalField], fed: Collection[str]) -> list[str]:
+    """The derived fields that follow from `fed`, each after its inputs."""
+    found: list[str] = []
+    waiting = {name: set(inputs_of(field)) for name, field in fields.items() if field.derive}
+    while ready := [
+        n for n, inputs in waiting.items() if n not in found and inputs <= {*fed, *found}
+    ]:
+        found += ready
+    return found
+
+
+def derivation_of(name: str, fields: Mapping[str, CanonicalField], catalog: Catalog) -> Node:
+    """Plain arithmetic over the inputs' values. A FormulaError says why the kinds do not fit."""
+
+    def operand(field: CanonicalField) -> Operand:
+        measure = measure_of(field, catalog, None)
+        if isinstance(measure, Money):
+            return Operand(None, None, field.unit)
+        return Operand(measure.unit, measure.kind) if measure else Operand(None, None)
+
+    inputs = {one: operand(fields[one]) for one in inputs_of(fields[name])}
+    return derive(parse_arithmetic(fields[name].derive or ""), inputs, operand(fields[name]))

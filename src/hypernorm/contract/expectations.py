@@ -1,0 +1,37 @@
+"""What a consumer expects of the table that it reads."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from hypernorm.contract.table import Column
+from hypernorm.phrases import suggestion
+from hypernorm.units import Catalog, UnitError
+from hypernorm.units.currencies import find_currency
+
+
+def unmet(
+    columns: Sequence[Column],
+    catalog: Catalog,
+    units: Mapping[str, str],
+    kinds: Mapping[str, str],
+) -> Iterator[str]:
+    by_name = {column.name: column for column in columns}
+    for name in {**units, **kinds}:
+        if (column := by_name.get(name)) is None:
+            yield f'There is no field "{name}". {suggestion(name, by_name)}'
+            continue
+        if name in units and not _is_unit(units[name], column.unit, catalog):
+            yield f"{name} is in {column.unit or 'no unit'}, not in {units[name]}."
+        if name in kinds and kinds[name] != column.kind:
+            yield f"{name} is of kind {column.kind or 'none'}, not {kinds[name]}."
+
+
+def _is_unit(token: str, actual: str | None, catalog: Catalog) -> bool:
+    if actual is None or token == actual:
+        return actual is not None
+    if currency := find_currency(actual):
+        return find_currency(token) == currency
+    try:
+        unit = catalog.resolve(actual.partition(" (")[0])
+        return catalog.resolve(token, unit) == unit
+    except UnitError:
+        return False

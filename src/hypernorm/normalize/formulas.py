@@ -1,0 +1,54 @@
+"""Evaluates arithmetic over several numbers."""
+
+import operator
+from collections.abc import Mapping
+from fractions import Fraction
+
+import polars as pl
+
+from hypernorm.normalize.steps import Steps
+from hypernorm.units.arithmetic import Binary, Name, Negate, Node, Number
+
+_OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
+_EXACT = pl.Decimal(38, 18)
+_LARGEST = 1e19
+
+
+def evaluated(steps: Steps, tree: Node, inputs: Mapping[str, pl.Expr], *, exact: bool) -> pl.Expr:
+    """Null where an input is, or the result is no finite number.
+
+    An exact result is a decimal. It keeps 18 places at each step, so sums never round.
+    """
+    dtype = _EXACT if exact else pl.Float64()
+
+    def combined(sign: str, left: pl.Expr, right: pl.Expr) -> pl.Expr:
+        size = _OPERATORS[sign](left.cast(pl.Float64), right.cast(pl.Float64))
+        if not exact:
+            return steps.let(pl.when(size.is_finite()).then(size))
+        # Decimals raise on overflow and on division by zero, which would stop all the rows.
+        fits = steps.let(size.is_finite() & (size.abs() < _LARGEST))
+        return steps.let(_OPERATORS[sign](*(pl.when(fits).then(one) for one in (left, right))))
+
+    def whole(number: int) -> pl.Expr:
+        return pl.lit(str(number)).cast(dtype, strict=False)
+
+    def scaled(value: pl.Expr, factor: Fraction) -> pl.Expr:
+        """Five ninths has no decimal, but multiplying by 5 and dividing by 9 rounds only once."""
+        factor = factor.limit_denominator(10**12) if exact else factor
+        above = combined("*", value, whole(factor.numerator))
+        return above if factor.denominator == 1 else combined("/", above, whole(factor.denominator))
+
+    def value_of(node: Node) -> pl.Expr:
+        match node:
+            case Name(name):
+                return steps.let(inputs[name].cast(dtype, strict=False))
+            case Number(number):
+                return scaled(whole(1), number)
+            case Negate(operand):
+                return -value_of(operand)
+            case Binary("*", left, Number(number)):
+                return scaled(value_of(left), number)
+            case Binary(sign, left, right):
+                return combined(sign, value_of(left), value_of(right))
+
+    return value_of(tree)

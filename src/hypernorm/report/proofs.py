@@ -1,0 +1,32 @@
+"""The results of `diff` and `test`, as lines of text."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from hypernorm.phrases import counted
+from hypernorm.report.terminal import aligned
+from hypernorm.workflows.diff import DiffReport
+from hypernorm.workflows.testing import ContractTests
+
+
+def diff_lines(report: DiffReport) -> Iterator[str]:
+    yield from aligned((one.impact, one.place, one.message) for one in report.differences)
+    if report.reaches("breaking"):
+        yield "A breaking change needs a higher `version` in the contract."
+    elif report.reaches("rules"):
+        yield "To see what this does to published rows: hypernorm replay"
+    else:
+        yield "No published row would change." if report.differences else "No differences."
+
+
+def tests_lines(report: ContractTests) -> Iterator[str]:
+    failed = [check for check in report.checks if check.problem]
+    yield from (f"FAILED {one.connector}, {one.sort} {one.name}: {one.problem}" for one in failed)
+    if missed := [mutant for mutant in report.mutants if not mutant.caught]:
+        yield "No example would notice these mistakes. Add one that expects the field's value:"
+        yield from aligned(("", one.connector, one.field, one.mutation) for one in missed)
+    sorts = Counter(check.sort for check in report.checks)
+    listed = ", ".join(f"{sort}: {count}" for sort, count in sorts.items()) or "none to run"
+    yield f"{len(report.checks) - len(failed)} passed, {len(failed)} failed ({listed})."
+    caught = len(report.mutants) - len(missed)
+    yield f"The examples catch {caught} of {counted(len(report.mutants), 'mutant')}."

@@ -1,0 +1,28 @@
+"""What every command that changes a store does around its commit."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from hypernorm.store.dataset import Dataset, OvertakenError
+from hypernorm.workflows.workspace import Workspace
+
+Result = TypeVar("Result")
+
+
+def until_committed(work: Callable[[], Result]) -> Result:
+    """Being overtaken means that another run got on, so this ends."""
+    while True:
+        try:
+            return work()
+        except OvertakenError:
+            continue
+
+
+def follow_up(workspace: Workspace, dataset: Dataset) -> list[str]:
+    """Brings what is made from the canonical table up to date, and gives notes."""
+    dataset.update_delta_logs()
+    if not (workspace.contract.key or workspace.contract.entities):
+        return []
+    from hypernorm.workflows.resolve import keep_up_to_date
+
+    return keep_up_to_date(workspace, dataset)
