@@ -92,7 +92,7 @@ def _data_commands(commands: _Commands) -> None:
     export.add_argument(
         "table",
         metavar="TABLE",
-        help="canonical, quarantine, ledger, resolved, conflicts, entities, review or entity_changes",
+        help="canonical, quarantine, ledger, or one of resolve's: resolved, conflicts, entities",
     )
     export.add_argument("--to", help=f"{_FILE_TYPES}; default: CSV on stdout")
     export.add_argument("--version", type=int, help="an older version; default: the contract's")

@@ -18,6 +18,7 @@ from hypernorm.normalize.spelling import Evidence, Spelling
 from hypernorm.normalize.split import Split, in_row_order, quarantined_rows
 from hypernorm.normalize.steps import Steps
 from hypernorm.records import Block
+from hypernorm.units.currencies import find_currency
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,8 @@ class Converter:
         self._programs: dict[object, Program] = {}
         self._texts: dict[object, tuple[Steps, dict[str, pl.Expr]]] = {}
         self._lock = Lock()
+        # The fields that the quick steps have ever failed on. Only these get careful steps.
+        self._troubled = frozenset[str]()
         self._time = plan.contract.record_time or ""
         # For each era, the fields whose spelling is left to the delivery.
         self._undeclared = [
@@ -88,10 +91,11 @@ class Converter:
             eras = pl.concat(part.select("_row", era=pl.lit(era)) for era, part in parts.items())
         accepted, rest = [], {}
         for era, part in parts.items():
-            quick = self._program(era, job, careful=False).run(part, exchange)
+            quick = self._program(era, job).run(part, exchange)
             accepted.append(quick.values.filter(~quick.faulty))
             if quick.faulty.any():
                 rest[era] = part.filter(quick.faulty)
+                self._needs_care(quick.faulty_fields)
         doubtful = pl.concat([unplaced["_row"], *(part["_row"] for part in rest.values())]).sort()
         texts: pl.Series | list[str] = (
             block.raw(cells["_row"].search_sorted(doubtful)) if len(doubtful) else []
@@ -119,7 +123,7 @@ class Converter:
         faults = [joined(block.unplaced for block in blocks)]
         for era, job in {(era, block.job): None for block in blocks for era in block.rest}:
             rest = joined(block.rest.get(era) if block.job == job else None for block in blocks)
-            careful = self._program(era, job, careful=True).run(rest.rechunk(), job.exchange)
+            careful = self._program(era, job, self._troubled).run(rest.rechunk(), job.exchange)
             accepted.append(careful.values.filter(~careful.faulty))
             rejected.append(careful.values.filter(careful.faulty))
             faults.append(careful.faults)
@@ -146,7 +150,7 @@ class Converter:
             eras = [era for era, claim in enumerate(claims) if claim[0]]
         if len(eras) != 1:
             return None
-        program = self._program(eras[0], job, careful=True)
+        program = self._program(eras[0], job, frozenset(self.plan.fields))
         return self.plan.eras[eras[0]], program.trace(cells, exchange)
 
     def survey(
@@ -188,11 +192,19 @@ class Converter:
 
     def _times(self, cells: pl.DataFrame, job: _Job) -> list[Outcome]:
         return [
-            self._program(era, job, careful=True, only=self._time).run(cells, job.exchange)
+            self._program(era, job, frozenset([self._time]), only=self._time).run(cells, job.exchange)
             for era in range(len(self.plan.eras))
         ]
 
-    def _program(self, era: int, job: _Job, *, careful: bool, only: str | None = None) -> Program:
+    def _needs_care(self, names: frozenset[str]) -> None:
+        """Money and derived fields are made from other fields, so they need care along with them."""
+        made = (n for n, f in self.plan.fields.items() if f.derive or (f.unit and find_currency(f.unit)))
+        with self._lock:
+            self._troubled = self._troubled.union(names, made)
+
+    def _program(
+        self, era: int, job: _Job, careful: frozenset[str] = frozenset(), only: str | None = None
+    ) -> Program:
         key = (era, careful, only, job.spelling, *job.columns.items())
         with self._lock:
             if key not in self._programs:
@@ -200,7 +212,7 @@ class Converter:
                 fields = [plans[only]] if only else plans.values()
                 keep = () if only else self.plan.connector.keep
                 self._programs[key] = Program(
-                    fields, keep, job.columns, job.spelling, careful=careful
+                    fields, keep, job.columns, job.spelling, careful
                 )
             return self._programs[key]
 

@@ -1,6 +1,6 @@
 """Compiles one era's rules for one shape of block, and runs them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,7 +21,7 @@ from hypernorm.normalize.numbers import Style
 from hypernorm.normalize.quality import check_quality
 from hypernorm.normalize.quantities import amount_of_result, computed_amount, converted, read_amount
 from hypernorm.normalize.spelling import Spelling
-from hypernorm.normalize.steps import Steps
+from hypernorm.normalize.steps import RowFault, Steps
 from hypernorm.normalize.times import time_of
 from hypernorm.tables import REASON
 from hypernorm.units.arithmetic import Node, names_in
@@ -37,6 +37,7 @@ class Outcome:
     values: pl.DataFrame
     faulty: pl.Series
     faults: pl.DataFrame
+    faulty_fields: frozenset[str]
 
 
 class Program:
@@ -46,15 +47,17 @@ class Program:
         keep: Sequence[str],
         columns: Columns,
         spelling: Spelling,
-        *,
-        careful: bool,
+        careful: Collection[str] = (),
     ) -> None:
-        self._steps = Steps(careful=careful)
+        """Without `careful` fields, the faults are found but not listed."""
+        self._steps = Steps(careful=False)
+        self._lists_faults = bool(careful)
         self._columns = columns
         self._spelling = spelling
         self._values: dict[str, pl.Expr] = {}
         # Times come first, since money converts by date. Derived fields are last already.
         for plan in sorted(fields, key=lambda plan: plan.field.type not in TIMES):
+            self._steps.careful = plan.name in careful
             self._values[plan.name] = self._field(plan)
             self._steps.trace(plan.name, value=self._values[plan.name])
         for name in keep:
@@ -70,9 +73,13 @@ class Program:
     def run(self, cells: pl.DataFrame, exchange: Exchange) -> Outcome:
         frame = self._steps.run(cells, exchange, self._keep)
         values = frame.select(self._outputs)
-        return Outcome(values.drop("_faulty"), values["_faulty"], self._faults(frame))
+        faulty, faults = values.drop_in_place("_faulty"), self._steps.faults if values.height else []
+        found = [one for one in faults if frame[one.found.meta.output_name()].any()] if faulty.any() else []
+        listed = self._listed(frame, found if self._lists_faults else [])
+        return Outcome(values, faulty, listed, frozenset(fault.field for fault in found))
 
-    def _faults(self, frame: pl.DataFrame) -> pl.DataFrame:
+    @staticmethod
+    def _listed(frame: pl.DataFrame, faults: Sequence[RowFault]) -> pl.DataFrame:
         listed = [
             frame.lazy()
             .filter(fault.found)
@@ -84,8 +91,7 @@ class Program:
                 message=fault.message,
                 waiting=fault.waiting.fill_null(False),
             )
-            for fault in self._steps.faults
-            if self._steps.careful and frame[fault.found.meta.output_name()].any()
+            for fault in faults
         ]
         return pl.concat(listed).collect(engine="in-memory") if listed else FAULTS.to_frame()
 

@@ -46,6 +46,7 @@ class Dataset:
         self._stored: dict[str, Column] = {}
         self._histories: dict[str, History] = {}
         self._lock = Lock()
+        self._delta_lock = Lock()
         self._level_with = 0
         _check_format(store)
         self._catch_up()
@@ -128,13 +129,17 @@ class Dataset:
                 draft.delete_unused(draft.history.files if may_be_committed else ())
 
     def update_delta_logs(self) -> None:
-        if self._stored and self._level_with != len(self.receipts):
+        with self._delta_lock:
+            self._update_delta_logs(list(self.receipts))
+
+    def _update_delta_logs(self, receipts: list[Receipt]) -> None:
+        if self._stored and self._level_with != len(receipts):
             columns = ((one.name, one.type, one.places) for one in self.columns)
             stored = canonical_schema(column for column in columns if column[0] in self._stored)
-            metadata, receipts = metadata_of(self.columns, self.version), list(self.receipts)
+            metadata = metadata_of(self.columns, self.version)
             delta.bring_up_to_date(self.folder, "canonical", stored, receipts, metadata)
             delta.bring_up_to_date(self.folder, "quarantine", QUARANTINE, receipts, {})
-        self._level_with = len(self.receipts)
+        self._level_with = len(receipts)
 
     def _commit(self, drafts: Sequence[Draft]) -> None:
         changes = {draft.base.connector: draft.change() for draft in drafts}
@@ -168,9 +173,9 @@ class Dataset:
             self._apply(receipt)
 
     def _apply(self, receipt: Receipt) -> None:
-        self.receipts.append(receipt)
         if receipt.columns:
             self._stored = self._stored | {column.name: column for column in receipt.columns}
+        self.receipts.append(receipt)
         for name, change in receipt.changes.items():
             self._histories.setdefault(name, History(name)).apply(change, receipt.number)
 

@@ -80,6 +80,7 @@ def _run_to_the_end(feed: Feed) -> None:
         until_committed(partial(_run_feed, feed))
     finally:
         feed.done.set()
+    feed.dataset.update_delta_logs()
 
 
 def _run_feed(feed: Feed) -> None:
