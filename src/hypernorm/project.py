@@ -3,9 +3,9 @@
 import os
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Protocol, Self, TypeVar, overload
@@ -16,7 +16,7 @@ from hypernorm.contract.expectations import unmet
 from hypernorm.contract.load import load_contract
 from hypernorm.contract.plan import Plan, catalog_of
 from hypernorm.contract.table import Metadata, metadata_of
-from hypernorm.errors import ExpectationError, UsageError
+from hypernorm.errors import ExpectationError
 from hypernorm.rates import RatesSummary, RatesUpdate, import_file, update
 from hypernorm.rates.quote import Quote, quote
 from hypernorm.store.durable import as_store_error
@@ -31,13 +31,16 @@ from hypernorm.workflows.standalone import Normalizer
 from hypernorm.workflows.workspace import Workspace
 
 if TYPE_CHECKING:
+    from hypernorm.workflows.compact import Compaction
     from hypernorm.workflows.diff import DiffReport
     from hypernorm.workflows.explain import Explanation
     from hypernorm.workflows.replay import ReplayReport
     from hypernorm.workflows.resolve import ResolveReport
     from hypernorm.workflows.resolve_results import ResolvedExplanation
+    from hypernorm.workflows.standalone import Record
     from hypernorm.workflows.status import Status
     from hypernorm.workflows.testing import ContractTests
+    from hypernorm.workflows.verify import Verification
 
 
 class ArrowStream(Protocol):
@@ -77,11 +80,8 @@ class Project:
         store: PathLike | None = None,
     ) -> None:
         self._loaded = load_contract(contract if isinstance(contract, Mapping) else Path(contract))
-        if "://" in str(store):
-            raise UsageError(f"{store}: the store must be a local folder.")
-        folder = self._loaded.folder
-        self.store = folder / ".hypernorm" if store is None else Path(store).absolute()
-        self._workspace = Workspace(self._loaded.contract, folder, self.store)
+        self._workspace = Workspace.of(self._loaded.contract, self._loaded.folder, store)
+        self.store = self._workspace.store
         self._normalizers: dict[str, Normalizer] = {}
 
     def check(self) -> CheckReport:
@@ -118,20 +118,41 @@ class Project:
             rows = self._normalizer(connector).normalize(Path(file), progress, Path(folder))
             yield Normalized(rows.accepted, rows.quarantined)
 
-    def run(self, connector: Connectors = None, *, progress: Progress = _quietly) -> RunReport:
+    def normalize_record(self, record: Mapping[str, Any], connector: str | None = None) -> "Record":
+        """Converts one record, by the same plan as a batch."""
+        return self._normalizer(connector).normalize_record(record)
+
+    def run(
+        self,
+        connector: Connectors = None,
+        *,
+        scheduler: str | None = None,
+        progress: Progress = _quietly,
+    ) -> RunReport:
         """Takes the new deliveries of all connectors, or of some, and publishes or holds each.
 
-        `progress` is called, on any thread, with a file's name and a count of further records.
+        With the address of a Dask `scheduler`, its workers do the converting. `progress` is
+        called, on any thread, with a file's name and a count of further records.
         """
         names = self._names(connector) or list(self._loaded.contract.connectors)
         with as_store_error(self.store):
-            report = run(self._workspace, names, progress)
-            notify = self._loaded.contract.notify
-            if not (notify.webhook or notify.prometheus):
-                return report
-            from hypernorm.report.notify import notified
+            workspace = replace(self._workspace, scheduler=scheduler)
+            return self._passed_on(run(workspace, names, progress))
 
-            return notified(self._workspace, report)
+    def deliver(
+        self,
+        data: pl.DataFrame | pl.LazyFrame | ArrowStream | Iterable[Any],
+        connector: str | None = None,
+        *,
+        name: str | None = None,
+        progress: Progress = _quietly,
+    ) -> RunReport:
+        """Takes a frame, or an iterable of records or frames, as one delivery called `name`."""
+        from hypernorm.workflows.deliver import deliver
+
+        connector = self._workspace.connector_name(connector)
+        with as_store_error(self.store):
+            return self._passed_on(deliver(self._workspace, connector, data, name, progress))
 
     def resolve(self) -> "ResolveReport":
         """Matches entities, then settles conflicts. `run` does this too, given a `key`."""
@@ -246,6 +267,7 @@ class Project:
         apply: bool = False,
         new_rates: bool = False,
         force: bool = False,
+        scheduler: str | None = None,
         progress: Progress = _quietly,
     ) -> "ReplayReport":
         """What today's contract would change in published rows. `apply` swaps them in at once."""
@@ -253,7 +275,8 @@ class Project:
 
         options = ReplayOptions("apply" if apply else "preview", new_rates, force)
         with as_store_error(self.store):
-            return replay(self._workspace, self._names(connector), options, progress)
+            workspace = replace(self._workspace, scheduler=scheduler)
+            return replay(workspace, self._names(connector), options, progress)
 
     def undo_replay(
         self, connector: Connectors = None, *, progress: Progress = _quietly
@@ -300,6 +323,20 @@ class Project:
         with as_store_error(self.store):
             return decisions.withdraw(self._workspace, delivery, reason, by).id
 
+    def verify(self) -> "Verification":
+        """Checks the store's hashes, files and counts."""
+        from hypernorm.workflows.verify import verify
+
+        with as_store_error(self.store):
+            return verify(self._workspace)
+
+    def compact(self) -> "Compaction":
+        """Merges small files and deletes orphaned ones. It is safe beside a running job."""
+        from hypernorm.workflows.compact import compact
+
+        with as_store_error(self.store):
+            return compact(self._workspace)
+
     def rates(self) -> RatesSummary:
         """Which exchange rates are at hand."""
         return self._workspace.rate_book().summary()
@@ -317,6 +354,14 @@ class Project:
         """As `update_rates`, from one of the ECB's files."""
         self._normalizers.clear()
         return import_file(self._workspace.rates_folder, Path(file))
+
+    def _passed_on(self, report: RunReport) -> RunReport:
+        notify = self._loaded.contract.notify
+        if not (notify.webhook or notify.prometheus):
+            return report
+        from hypernorm.report.notify import notified
+
+        return notified(self._workspace, report)
 
     def _names(self, connector: Connectors) -> list[str]:
         named = [connector] if isinstance(connector, str) else connector

@@ -38,7 +38,12 @@ def _add_json(command: ArgumentParser, default: object) -> None:
 
 def _add_project(command: ArgumentParser, default: object) -> None:
     command.add_argument("-c", "--contract", default=default, help="default: hypernorm.yaml")
-    command.add_argument("--store", default=default, help="default: .hypernorm beside the contract")
+    advice = "a folder or an s3:// URL; default: .hypernorm beside the contract"
+    command.add_argument("--store", default=default, help=advice)
+
+
+def _add_scheduler(command: ArgumentParser) -> None:
+    command.add_argument("--scheduler", metavar="ADDRESS", help="convert on this Dask cluster")
 
 
 def parser() -> ArgumentParser:
@@ -57,6 +62,7 @@ def parser() -> ArgumentParser:
         _monitoring_commands,
         _history_commands,
         _decision_commands,
+        _upkeep_commands,
         _rates_commands,
     ):
         add(commands)
@@ -87,14 +93,15 @@ def _data_commands(commands: _Commands) -> None:
     normalize.add_argument("--quarantine", type=Path, help="default: on stderr, with exit 1")
     run = commands.add("run", "data:run", "take new deliveries, and publish or hold each")
     run.add_argument("--connector", action="append", help="only this one; can be repeated")
+    _add_scheduler(run)
     commands.add("resolve", "resolve:resolve", "match entities, then settle conflicts by key")
-    export = commands.add("export", "data:export", "write a table to a file")
+    export = commands.add("export", "data:export", "write a table to a file or a database")
     export.add_argument(
         "table",
         metavar="TABLE",
         help="canonical, quarantine, ledger, or one of resolve's: resolved, conflicts, entities",
     )
-    export.add_argument("--to", help=f"{_FILE_TYPES}; default: CSV on stdout")
+    export.add_argument("--to", help=f"{_FILE_TYPES}, or a database; default: CSV on stdout")
     export.add_argument("--version", type=int, help="an older version; default: the contract's")
     export.add_argument("--expect-version", type=int, metavar="N", help="exit 1 for any other")
     advice = "exit 1 unless the field has this unit, and kind; can be repeated"
@@ -137,6 +144,7 @@ def _history_commands(commands: _Commands) -> None:
     action.add_argument("--undo", action="store_true", help="swap the last replay back")
     replay.add_argument("--new-rates", action="store_true", help="do not use the pinned rates")
     replay.add_argument("--force", action="store_true", help="apply in spite of findings")
+    _add_scheduler(replay)
     for command in (test, replay):
         command.add_argument("--connector", action="append", help="only this one; can be repeated")
 
@@ -151,6 +159,11 @@ def _decision_commands(commands: _Commands) -> None:
         command.add_argument("delivery", metavar="DELIVERY", help="its id, or its file's name")
         command.add_argument("--reason", help="for the ledger")
         command.add_argument("--by", help="for the ledger; default: your user name")
+
+
+def _upkeep_commands(commands: _Commands) -> None:
+    commands.add("verify", "upkeep:verify", "check the store's hashes, files and counts")
+    commands.add("compact", "upkeep:compact", "merge small files, and delete orphaned ones")
 
 
 def _rates_commands(commands: _Commands) -> None:

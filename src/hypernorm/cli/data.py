@@ -49,7 +49,9 @@ def normalize(arguments: Namespace) -> int:
 
 def run(arguments: Namespace) -> int:
     with progress_line() as progress:
-        report = project_of(arguments).run(arguments.connector, progress=progress)
+        report = project_of(arguments).run(
+            arguments.connector, scheduler=arguments.scheduler, progress=progress
+        )
     show(arguments, report, lambda: run_lines(report))
     return 0 if report.ok else 1
 

@@ -62,7 +62,8 @@ def replay(arguments: Namespace) -> int:
         if arguments.undo:
             report = project.undo_replay(arguments.connector, progress=progress)
         else:
-            options = {name: getattr(arguments, name) for name in ("apply", "new_rates", "force")}
+            names = ("apply", "new_rates", "force", "scheduler")
+            options = {name: getattr(arguments, name) for name in names}
             report = project.replay(arguments.connector, progress=progress, **options)
     show(arguments, report, lambda: replay_lines(report))
     return 0 if report.ok else 1

@@ -73,7 +73,12 @@ def _among_accepted(case: Case, plan: FieldPlan) -> Finding | None:
         # A long tail reaches far beyond its sample. Looking the text up would read the file again.
         middle = abs(now.median)
         is_tail = extreme.value * middle < high * high and high > 5 * middle > 0
-        if case.observer.is_sampled and is_tail and extreme.value > 0 and len(rest) + 1 >= len(values):
+        if (
+            case.observer.is_sampled
+            and is_tail
+            and extreme.value > 0
+            and len(rest) + 1 >= len(values)
+        ):
             continue
         repeats = len(values) - len(rest)
         text = case.written(plan, extreme.row)

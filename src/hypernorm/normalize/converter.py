@@ -192,13 +192,17 @@ class Converter:
 
     def _times(self, cells: pl.DataFrame, job: _Job) -> list[Outcome]:
         return [
-            self._program(era, job, frozenset([self._time]), only=self._time).run(cells, job.exchange)
+            self._program(era, job, frozenset([self._time]), only=self._time).run(
+                cells, job.exchange
+            )
             for era in range(len(self.plan.eras))
         ]
 
     def _needs_care(self, names: frozenset[str]) -> None:
         """Money and derived fields are made from other fields, so they need care along with them."""
-        made = (n for n, f in self.plan.fields.items() if f.derive or (f.unit and find_currency(f.unit)))
+        made = (
+            n for n, f in self.plan.fields.items() if f.derive or (f.unit and find_currency(f.unit))
+        )
         with self._lock:
             self._troubled = self._troubled.union(names, made)
 
@@ -211,9 +215,7 @@ class Converter:
                 plans = self.plan.eras[era].fields
                 fields = [plans[only]] if only else plans.values()
                 keep = () if only else self.plan.connector.keep
-                self._programs[key] = Program(
-                    fields, keep, job.columns, job.spelling, careful
-                )
+                self._programs[key] = Program(fields, keep, job.columns, job.spelling, careful)
             return self._programs[key]
 
 

@@ -73,8 +73,15 @@ class Program:
     def run(self, cells: pl.DataFrame, exchange: Exchange) -> Outcome:
         frame = self._steps.run(cells, exchange, self._keep)
         values = frame.select(self._outputs)
-        faulty, faults = values.drop_in_place("_faulty"), self._steps.faults if values.height else []
-        found = [one for one in faults if frame[one.found.meta.output_name()].any()] if faulty.any() else []
+        faulty, faults = (
+            values.drop_in_place("_faulty"),
+            self._steps.faults if values.height else [],
+        )
+        found = (
+            [one for one in faults if frame[one.found.meta.output_name()].any()]
+            if faulty.any()
+            else []
+        )
         listed = self._listed(frame, found if self._lists_faults else [])
         return Outcome(values, faulty, listed, frozenset(fault.field for fault in found))
 

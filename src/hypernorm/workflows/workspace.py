@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from hypernorm.contract.model import Contract
 from hypernorm.contract.plan import catalog_of
@@ -19,6 +20,15 @@ class Workspace:
     contract: Contract
     folder: Path
     store: Path
+    # The address of a Dask scheduler, whose workers then do the converting.
+    scheduler: str | None = None
+
+    @classmethod
+    def of(cls, contract: Contract, folder: Path, store: str | os.PathLike[str] | None) -> Self:
+        if "://" in str(store):
+            raise UsageError(f"{store}: the store must be a local folder.")
+        place = folder / ".hypernorm" if store is None else Path(store).absolute()
+        return cls(contract, folder, place)
 
     @property
     def columns(self) -> list[Column]:
