@@ -1,6 +1,7 @@
 """Everything that HyperNorm raises. A bad row is never an exception: it is quarantined."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 __all__ = [
@@ -21,6 +22,18 @@ class HyperNormError(Exception):
 
 class UsageError(HyperNormError):
     """A call that cannot be carried out as it was made."""
+
+
+@contextmanager
+def needs_extra(extra: str, purpose: str) -> Iterator[None]:
+    """Goes around the imports of an extra. `purpose` starts a sentence: "Writing .xlsx"."""
+    try:
+        yield
+    except ImportError as error:
+        raise UsageError(
+            f"{purpose} needs {error.name or 'a package'}, which is not installed. "
+            f'Run: pip install "hypernorm[{extra}]"'
+        ) from None
 
 
 @dataclass(frozen=True)
