@@ -55,7 +55,7 @@ def test_normalize_prints_csv_and_reports_bad_rows(site):
         (["normalize", "in.csv", "--to", "out.parqet"], 'Did you mean ".parquet"'),
         (["export", "canonicl", "--to", "x.csv"], 'Did you mean "canonical"'),
         (["export", "canonical", "--to", "x.csv"], "Run `hypernorm run` first"),
-        (["withdraw", "d123456"], "is not a delivery"),
+        (["withdraw", "d123456"], "no store here yet"),
         (["run", "-c", "other.yaml"], "other.yaml: no such file"),
     ],
 )
@@ -63,6 +63,15 @@ def test_a_mistaken_call_gets_a_message(site, words, says):
     site.contract({"n": TEXT})
     site.put("in.csv", "n\n1\n")
     assert says in site.cli(*words, exit=2)
+
+
+def test_an_unknown_delivery_gets_the_nearest_name(site):
+    site.contract({"n": TEXT})
+    site.put("in/january.csv", "n\n1\n")
+    site.run()
+    printed = site.cli("withdraw", "in/janury.csv", exit=2)
+    assert "is not a delivery" in printed
+    assert 'Did you mean "in/january.csv"?' in printed
 
 
 def test_exports_keep_values_exact_and_text_as_text(site):
