@@ -45,6 +45,8 @@ class Delivery:
     log_offset: int | None = None
     # The last line of a rotated log, which never got its line end.
     unfinished: bool = False
+    # Of a pull from an API, a database or a historian: what was asked, and the cursor it reached.
+    pull: dict[str, Any] | None = None
     mode: str | None = None
     plan: str | None = None
     # Everything that it was judged by. A held delivery is tried again when this changes.
