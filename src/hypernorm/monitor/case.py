@@ -32,6 +32,14 @@ class Past:
 
 
 @dataclass(frozen=True)
+class FirstLook:
+    """A new connector's first delivery, before it is judged."""
+
+    delivery: Past
+    fields: Mapping[str, FieldPlan]
+
+
+@dataclass(frozen=True)
 class Case:
     delivery: str
     plan: Plan
