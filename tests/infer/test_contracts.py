@@ -81,8 +81,15 @@ def test_a_column_that_fits_two_fields_is_asked(draft):
 
 
 def test_credit_and_debit_are_offered_as_one_amount(draft):
-    draft("id,Debit,Credit\na,5,\nb,,7\n", {"id": {"type": "string"}, "amount": {"type": "float"}})
-    assert draft.answers == [['amount: "{Credit} - {Debit}"']]
+    fields = {"id": {"type": "string"}, "amount": {"type": "float"}}
+    draft("id,Debit,Credit\na,5,\nb,,7\n", fields, write=True)
+    draft.answer('amount: {formula: "{Credit} - {Debit}", empty: 0}')
+    assert draft.rows("amount") == [(-5,), (7,)]
+
+
+def test_a_unit_beside_each_number_is_read_as_drafted(draft):
+    draft("weight,z\n1 lb,a\n5 kg,b\n", {"weight": {"type": "float", "unit": "kg"}}, write=True)
+    assert draft.rows("weight") == [(pytest.approx(0.45359237),), (5,)]
 
 
 class TestAnExistingConnector:

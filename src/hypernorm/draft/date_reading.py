@@ -62,7 +62,7 @@ def read_dates(counts: Mapping[str, int]) -> DateReading | None:
         return None
     options = {order: _compatible(used) for order, used in read.items() if used.total() == most}
     formats = next(iter(options.values()))
-    parts = [found for value in fits for text in formats if (found := parts_of(value, text))]
+    parts = [one for value in fits for text in formats if (one := parts_of(value, text))]
     names = {found["Z"].upper() for found in parts if "Z" in found and "z" not in found}
     return DateReading(
         options,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ruamel.yaml import YAML
-from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+from ruamel.yaml.nodes import CollectionNode, MappingNode, Node, ScalarNode, SequenceNode
 
 from hypernorm.draft.yaml_text import Commented, Unquoted, block_lines, flow
 
@@ -120,7 +120,7 @@ def _last_character(text: str, key: Node, value: Node) -> int:
     ends = [key.end_mark.index] + [
         node.end_mark.index
         for node in _inside(key, value)
-        if isinstance(node, ScalarNode) or node.flow_style
+        if isinstance(node, ScalarNode) or (isinstance(node, CollectionNode) and node.flow_style)
     ]
     return len(text[: max(ends)].rstrip()) - 1
 
@@ -134,7 +134,7 @@ def _data(node: Node | None) -> Any:
     if isinstance(node, SequenceNode):
         return [_data(item) for item in node.value]
     if not isinstance(node, MappingNode):
-        if node is None or _is_empty(node):
+        if not isinstance(node, ScalarNode) or _is_empty(node):
             return None
         return node.value if node.style else Unquoted(node.value)
     inherited: dict[str, Any] = {}

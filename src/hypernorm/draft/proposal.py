@@ -88,9 +88,9 @@ class Part:
             for option in options
         )
         section: Place = self.place
-        phrases = []
+        phrases: list[str] = []
         for answer in answers:
-            lines = []
+            lines: list[str] = []
             for setting in answer:
                 where = ".".join(map(str, setting.place[len(self.place) : -1]))
                 is_elsewhere, section = setting.place[:-1] != section, setting.place[:-1]

@@ -90,7 +90,7 @@ def _narrowed(
     for one, formats in dates.options.items():
         if re.search(_ORDER_IN_NAME[one], column.name, re.IGNORECASE):
             return [formats], f"{evidence}; the column's name gives the order"
-    if order in dates.options:
+    if order and order in dates.options:
         return [dates.options[order]], f"{evidence}; the file's dates are {order.replace('_', ' ')}"
     return list(dates.options.values()), evidence
 

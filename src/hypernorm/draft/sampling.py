@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from hypernorm.contract.column_names import is_within
 from hypernorm.contract.connector import Connector
 from hypernorm.contract.file_format import FileFormat
 from hypernorm.draft.column import Column
@@ -12,7 +13,6 @@ from hypernorm.draft.feed import Sample
 from hypernorm.draft.yaml_text import shown
 from hypernorm.errors import DeliveryError, UsageError
 from hypernorm.read import Peek, peek_file
-from hypernorm.read.names import fold
 
 _MOST_ROWS = 3000
 # A wide file gives fewer rows, so that the work has one bound.
@@ -37,11 +37,10 @@ def sample_file(path: Path, connector: Connector | None) -> Sample:
     except OSError as error:
         raise UsageError(f"{path}: cannot be read: {error.strerror}. Check its rights.") from None
     size = max(_FEWEST_ROWS, _MOST_CELLS // max(1, len(peek.columns)))
-    redacted = {fold(name) for name in connector.redact} if connector else set()
     columns = []
     for cells in peek.sample.head(size):
         name, flags = cells.name, peek.bare.get(cells.name)
-        if redacted.isdisjoint(fold(name.rsplit(".", n)[0]) for n in range(name.count(".") + 1)):
+        if not (connector and is_within(name, connector.redact)):
             # JSON often has a word for no value among its bare numbers.
             is_bare = flags is not None and 2 * flags.head(size).sum() > cells.count()
             column = Column(name, cells.fill_null("").to_list(), peek.units.get(name, ""), is_bare)

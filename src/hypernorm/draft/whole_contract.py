@@ -22,7 +22,7 @@ from hypernorm.draft.unit_clues import Clue, own_clue
 from hypernorm.draft.unit_columns import currency_clue
 from hypernorm.draft.yaml_text import shown
 from hypernorm.similarity.words import spaced
-from hypernorm.units import Catalog, conversion
+from hypernorm.units import Catalog, Kind, conversion
 
 # With no contract to vouch for a field, a wrong merge costs more than one field too many.
 _LEAST_SCORE = 0.45
@@ -69,7 +69,7 @@ class _Group:
 def _in_unit(cells: list[str], column: Column, clue: Clue, quantity: Quantity) -> list[str]:
     if not (clue.is_settled and clue.unit and clue.unit.fits(quantity.unit)):
         return []
-    kind = "delta" if column.is_named("difference") else "absolute"
+    kind: Kind = "delta" if column.is_named("difference") else "absolute"
     affine, numbers = conversion(clue.unit, quantity.unit, kind), column.likely_numbers
     scale, offset = float(affine.scale), float(affine.offset)
     return [f"{numbers[cell].value * scale + offset:.9g}" for cell in cells if cell in numbers]

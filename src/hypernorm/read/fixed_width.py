@@ -5,11 +5,12 @@ from functools import partial
 
 import polars as pl
 
+from hypernorm.contract.column_names import fold
 from hypernorm.contract.file_format import FileFormat
 from hypernorm.read.chunks import Chunk, cut_chunks
 from hypernorm.read.delimited.header import find_header
 from hypernorm.read.lines import BLANK, PLACEHOLDER, WAS_MALFORMED, filled_lines
-from hypernorm.read.names import fold, locate
+from hypernorm.read.names import locate
 from hypernorm.read.rows import Layout, Rows
 from hypernorm.read.source import Source
 from hypernorm.records import Block, Wanted

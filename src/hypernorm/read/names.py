@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
 
+from hypernorm.contract.column_names import fold as fold
 from hypernorm.errors import DeliveryError
 from hypernorm.records import Wanted
 
-_IGNORED = re.compile(r"[\s_\-\ufeff]+")
 _MOST_LISTED = 60
 _IF_HEADERLESS = "If the file has no header, name its columns: `format: {columns: [...]}`."
 _NUMBERED = re.compile(r"(.*)#([1-9][0-9]{0,4})", re.DOTALL)
@@ -38,10 +38,6 @@ class RepeatedNameError(Exception):
             f'{name}: the column {self}. Map "{self.wanted}#1" for the first of them, or '
             f'"{self.wanted}#2" for the second.',
         )
-
-
-def fold(name: str) -> str:
-    return _IGNORED.sub("", name).casefold()
 
 
 class Names:

@@ -116,7 +116,7 @@ def _feeds(paths: Sequence[Path], connector: str | None, workspace: Workspace) -
         for file in files_of(one.source, folder, store)
     }
     named: dict[str, list[Sample]] = {}
-    unnamed = []
+    unnamed: list[Sample] = []
     for path in paths:
         name = connector or owners.get(path.resolve())
         sample = sample_file(path, connectors.get(name or ""))

@@ -9,10 +9,11 @@ from itertools import islice
 
 import polars as pl
 
+from hypernorm.contract.column_names import fold
 from hypernorm.contract.file_format import FileFormat
 from hypernorm.read.chunks import line_start, whole_lines_end
 from hypernorm.read.delimited.dialect import NO_SEPARATOR, QUOTED, Dialect, dialect_of
-from hypernorm.read.names import fold, header_coverage, unnumbered
+from hypernorm.read.names import header_coverage, unnumbered
 from hypernorm.read.source import Source
 from hypernorm.records import Wanted
 
