@@ -120,3 +120,19 @@ def test_a_repeated_run_is_quiet_and_identifiers_never_mix(match, earlier, rows)
     for column in (3, 4):
         held = {(id_, row[column]) for id_, row in zip(first.ids, rows, strict=True) if row[column]}
         assert len(held) == len(dict(held))
+
+
+@pytest.mark.parametrize(
+    "returning",
+    [("m", "Zebra", "Oslo", "V1"), ("m", "Okapi", "Lima", "V1"), ("x", "ZEBRA Inc", None, None)],
+)
+def test_a_withdrawn_record_is_recognised_but_cannot_be_read(match, returning):
+    def rematch(record, before):
+        return match([record], ["city"], ["vat"], previous=before and before.memory)
+
+    first = rematch(("m", "Zebra", "Oslo", "V1"), None)
+    later = rematch(("m", "Hooli", "Rome", "V2"), first)
+    later = rematch(("m", "Hooli", "Rome", "V2"), later)
+    kept = later.memory.write_csv().lower()
+    assert [word for word in ("zebra", "oslo", "v1", "hooli") if word in kept] == ["hooli"]
+    assert rematch(returning, later).ids == first.ids

@@ -106,6 +106,23 @@ def test_faulty_decisions_stop_resolving_but_not_publishing(site, companies, con
     assert message in site.cli("resolve", exit=2)
 
 
+def test_check_reads_the_decisions(site, companies):
+    companies()
+    site.put("decisions.csv", HEADER + "sme,A,B\n")
+    assert 'decisions.csv:2: "sme" is not a verdict' in site.cli("check", exit=2)
+
+
+@pytest.mark.parametrize("code", ["NO7", "no-7"])
+def test_a_decision_finds_an_identifier_in_any_spelling(site, vendors, code):
+    fields = {"name": {"type": "string"}, "vat": {"type": "string"}}
+    feeds = {"a": ["Acme,no-7", "Acme,se-1"], "b": ["Globex,dk-2"]}
+    vendors(fields, feeds, entities={"name": "name", "identifiers": ["vat"]})
+    site.put("decisions.csv", f"left_evidence,{HEADER}vat={code},same,Acme,Globex\n")
+    site.run()
+    norwegian, swedish, globex = ids(site)
+    assert norwegian == globex != swedish
+
+
 def test_a_named_decisions_file_must_exist(site, companies):
     companies(entities={"name": "name", "decisions": "mine.csv"})
     assert "mine.csv: no such file" in site.cli("run")

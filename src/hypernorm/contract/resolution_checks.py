@@ -18,16 +18,21 @@ _TYPES_BY_STRATEGY = {
 }
 
 
-def resolution_problems(contract: Contract, broken: set[str]) -> Iterator[Problem]:
-    """`broken` fields are reported already."""
+def resolution_problems(
+    contract: Contract, broken: set[str], removed: Sequence[Place] = ()
+) -> Iterator[Problem]:
+    """`broken` fields and `removed` parts are reported already."""
+    lost_entities = ("entities",) in removed
     fields = list(contract.canonical_fields)
     known = [*fields, *([ENTITY_ID] if contract.entities else [])]
-    if ENTITY_ID in contract.key and ENTITY_ID not in (*known, *broken):
+    if ENTITY_ID in contract.key and ENTITY_ID not in (*known, *broken) and not lost_entities:
         yield ("key",), f"{ENTITY_ID} needs `entities`, as in entities: {{name: company}}"
     yield from _naming_problems(("key",), contract.key, known, {*broken, ENTITY_ID})
     if contract.entities:
         yield from _entity_problems(contract, contract.entities, broken)
-    for name in fields:
+    for name, field in contract.canonical_fields.items():
+        if lost_entities and field.on_conflict and field.on_conflict.strategy == "entity":
+            continue
         for place, text in _field_problems(contract, name):
             yield ("canonical_fields", name, *place), text
 

@@ -68,7 +68,14 @@ class Rulings:
             raise UsageError("\n".join(faults))
 
 
-def narrowing_columns(decisions: Sequence[Decision], schema: pl.Schema) -> list[pl.Expr]:
+def plain_code(identifier: pl.Expr) -> pl.Expr:
+    """An identifier without its case and punctuation, as the review list prints it."""
+    return identifier.cast(pl.String).str.to_uppercase().str.replace_all(r"[^\p{L}\p{N}]", "")
+
+
+def narrowing_columns(
+    decisions: Sequence[Decision], schema: pl.Schema, identifiers: Sequence[str]
+) -> list[pl.Expr]:
     """For each field that a decision narrows by: its value, on the rows that it may be about."""
     names: dict[str, set[str]] = {}
     for decision in decisions:
@@ -81,16 +88,22 @@ def narrowing_columns(decisions: Sequence[Decision], schema: pl.Schema) -> list[
                         + suggestion(column, fields)
                     )
                 names.setdefault(column, set()).add(_as_text(ref.values[column], schema[column]))
-    return [
-        pl.when(pl.col(column).cast(pl.String).is_in(sorted(values)))
-        .then(pl.col(column).cast(pl.String))
-        .alias(f"narrow:{column}")
-        for column, values in sorted(names.items())
-    ]
+    narrowing = []
+    for column, values in sorted(names.items()):
+        found, named = pl.col(column).cast(pl.String), pl.lit(pl.Series(sorted(values)))
+        if column in identifiers:
+            found, named = plain_code(found), plain_code(named)
+        narrowing.append(
+            pl.when(found.is_in(named.implode())).then(found).alias(f"narrow:{column}")
+        )
+    return narrowing
 
 
 def apply_decisions(
-    decisions: Sequence[Decision], records: pl.DataFrame, schema: pl.Schema
+    decisions: Sequence[Decision],
+    records: pl.DataFrame,
+    schema: pl.Schema,
+    identifiers: Sequence[str],
 ) -> Rulings:
     narrowed = [column for column in records.columns if column.startswith("narrow:")]
     refs = pl.DataFrame(
@@ -111,6 +124,8 @@ def apply_decisions(
             **dict.fromkeys(("verdict", "side", "name", "connector", *narrowed), pl.String),
         },
     )
+    codes = [f"narrow:{column}" for column in identifiers]
+    refs = refs.with_columns(plain_code(pl.col(one)) for one in narrowed if one in codes)
     fits = (
         pl.col(column).is_null() | (pl.col(column) == pl.col(f"{column}_found"))
         for column in ("connector", *narrowed)

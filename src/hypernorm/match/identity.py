@@ -9,12 +9,13 @@ from hypernorm.errors import UsageError
 from hypernorm.match.records import Records, described_by
 from hypernorm.similarity.name_cleaning import core_name, name_key, plain_text
 
-# Plain text, not hashes or cleaned names: it must outlive every change to the matcher.
+# A present record is plain text, not a cleaned name: it must outlive every change to the matcher.
+# Of a withdrawn one only digests are left, with that of its cleaned name as `key`.
 # `first_id` is the id that a record got when it was new, which an undone merge gives back.
 # `since` orders records by arrival. `present` is false for one that has been withdrawn.
 MEMORY = pl.Schema(
     {
-        **dict.fromkeys(("connector", "name", "identifiers", "evidence"), pl.String()),
+        **dict.fromkeys(("connector", "name", "identifiers", "evidence", "key"), pl.String()),
         **dict.fromkeys(("entity_id", "first_id"), pl.String()),
         "since": pl.Int64(),
         "present": pl.Boolean(),
@@ -42,7 +43,7 @@ def assign_ids(records: Records, cluster: pl.Series, previous: pl.DataFrame | No
         identifiers=described_by(records.identifiers),
         evidence=described_by([*records.evidence, *records.narrowing]),
     )
-    claims = _claims(current, known)
+    claims, gone = _claims(current, known)
     # An id follows the records that have had it longest; a cluster keeps its oldest id.
     standing = (
         claims.group_by("cluster", "entity_id")
@@ -74,7 +75,7 @@ def assign_ids(records: Records, cluster: pl.Series, previous: pl.DataFrame | No
     return Ids(
         current["entity_id"],
         pl.concat([merges, splits]).sort(pl.all()),
-        _remembered(current, claims, known, merges, arrival),
+        _remembered(current, claims, gone, merges, arrival),
     )
 
 
@@ -89,13 +90,21 @@ def _checked(previous: pl.DataFrame | None) -> pl.DataFrame:
     return previous.select(*MEMORY).cast(MEMORY).sort(_RECORD)
 
 
-def _claims(current: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
-    """Which records are which remembered ones. `doubt` is 0 where nothing has changed."""
-    same = current.join(known, on=_RECORD, nulls_equal=True)
-    gone = known.join(same, on="entry", how="anti").with_columns(
-        key=name_key(core_name(plain_text(pl.col("name"))))
+def _claims(current: pl.DataFrame, known: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Which records are which remembered ones, and the remembered ones that are gone, as digests.
+
+    `doubt` is 0 where nothing has changed.
+    """
+    same = current.join(known.filter("present"), on=_RECORD, nulls_equal=True)
+    leaving = known.filter("present").join(same, on="entry", how="anti")
+    leaving = leaving.with_columns(key=name_key(core_name(plain_text(pl.col("name")))))
+    gone = pl.concat([known.filter(present=False), _as_digests(leaving)])
+    new = _as_digests(current.join(same, on="record", how="anti") if gone.height else current[:0])
+    returned = new.join(gone, on=_RECORD, nulls_equal=True)
+    gone, new = (
+        gone.join(returned, on="entry", how="anti"),
+        new.join(returned, on="record", how="anti"),
     )
-    new = current.join(same, on="record", how="anti")
 
     def heirs(*on: str, old: pl.DataFrame = gone, fresh: pl.DataFrame = new) -> pl.DataFrame:
         # Namesakes pair off in order, which keeps the join linear.
@@ -113,7 +122,7 @@ def _claims(current: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
     )
     unopposed = pl.col("identifiers").is_null() | pl.col("identifiers_right").is_null()
     tiers = (
-        same,
+        pl.concat([same, returned]),
         heirs("code", old=old_codes, fresh=new_codes),
         heirs("key", "evidence").filter(unopposed),
         heirs("name", "connector").filter(unopposed),
@@ -122,8 +131,18 @@ def _claims(current: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
     columns = ("record", "cluster", "entry", "entity_id", "first_id", "since", "present")
     claims = pl.concat(tier.select(*columns, doubt=pl.lit(n)) for n, tier in enumerate(tiers))
     least = pl.col("doubt").min()
-    return claims.filter(pl.col("doubt") == least.over("entry")).filter(
-        pl.col("doubt") == least.over("record")
+    claims = claims.filter(pl.col("doubt") == least.over("entry"))
+    return claims.filter(pl.col("doubt") == least.over("record")), gone
+
+
+def _as_digests(records: pl.DataFrame) -> pl.DataFrame:
+    """Records that can still be recognised, but not read."""
+    codes = records["identifiers"].str.split("; ")
+    distinct = codes.explode().drop_nulls().unique()
+    digest = pl.element().replace(distinct, _digests(distinct))
+    return records.with_columns(
+        *(_digests(records[column]).alias(column) for column in ("name", "evidence", "key")),
+        identifiers=codes.list.eval(digest).list.join("; "),
     )
 
 
@@ -152,14 +171,17 @@ def _minted(unnamed: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
 
 def _digests(texts: pl.Series) -> pl.Series:
     # Polars' own hash may change with its version.
-    digests = [blake2b(text, digest_size=8).hexdigest() for text in texts.cast(pl.Binary)]
+    digests = [
+        None if text is None else blake2b(text, digest_size=8).hexdigest()
+        for text in texts.cast(pl.Binary)
+    ]
     return "e" + pl.Series(digests, dtype=pl.String)
 
 
 def _remembered(
     current: pl.DataFrame,
     claims: pl.DataFrame,
-    known: pl.DataFrame,
+    gone: pl.DataFrame,
     merges: pl.DataFrame,
     arrival: int,
 ) -> pl.DataFrame:
@@ -171,11 +193,11 @@ def _remembered(
         present=True,
     )
     survivors = merges.select(entity_id="other_id", survivor="entity_id")
-    absent = (
-        known.join(claims.filter(doubt=0), on="entry", how="anti")
-        .join(survivors, on="entity_id", how="left")
-        .with_columns(entity_id=pl.coalesce("survivor", "entity_id"), present=False)
-        # A record whose evidence alone has changed lives on in its successor.
-        .join(present, on=[*_RECORD[:3], "entity_id"], how="anti", nulls_equal=True)
+    absent = gone.join(survivors, on="entity_id", how="left").with_columns(
+        entity_id=pl.coalesce("survivor", "entity_id"), present=False
     )
+    # A record whose evidence alone has changed lives on in its successor.
+    kin = _as_digests(present.join(absent, on="entity_id", how="semi"))
+    absent = absent.join(kin, on=[*_RECORD[:3], "entity_id"], how="anti", nulls_equal=True)
+    present = present.with_columns(key=None)
     return pl.concat(part.select(*MEMORY).cast(MEMORY) for part in (present, absent)).sort(_RECORD)

@@ -51,10 +51,9 @@ def match_entities(
     from hypernorm.match.outcome import entities_table, review_table
     from hypernorm.match.records import distinct_records
 
-    records = distinct_records(
-        rows, name, evidence, identifiers, narrowing_columns(decisions, rows.schema)
-    )
-    rulings = apply_decisions(decisions, records.frame, rows.schema)
+    narrowing = narrowing_columns(decisions, rows.schema, identifiers)
+    records = distinct_records(rows, name, evidence, identifiers, narrowing)
+    rulings = apply_decisions(decisions, records.frame, rows.schema, identifiers)
     linkage = link_records(records, rulings)
     ids = assign_ids(records, linkage.cluster, previous)
     return Matching(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from hypernorm.errors import UsageError
+from hypernorm.match.decisions import plain_code
 from hypernorm.phrases import suggestion
 from hypernorm.similarity.name_cleaning import core_name, name_key, plain_text
 
@@ -96,5 +97,5 @@ def _is_measure(dtype: pl.DataType) -> bool:
 
 
 def _identifier(field: str) -> pl.Expr:
-    code = pl.col(field).cast(pl.String).str.to_uppercase().str.replace_all(r"[^\p{L}\p{N}]", "")
+    code = plain_code(pl.col(field))
     return pl.when(~code.str.contains(_PLACEHOLDER)).then(code)

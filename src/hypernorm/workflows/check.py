@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from hypernorm.contract.load import LoadedContract
 from hypernorm.contract.plan import Plan
+from hypernorm.contract.resolution_decisions import read_decisions
 from hypernorm.contract.survey import Feed, feeds_of, warnings_of
 from hypernorm.contract.table import Column
 from hypernorm.errors import Fault
@@ -33,6 +34,7 @@ def check(loaded: LoadedContract, workspace: Workspace) -> CheckReport:
     dataset.check_meanings()
     if contract.rates.table:
         workspace.rate_book().summary()
+    read_decisions(contract, workspace.folder)
     connectors = {}
     for name in contract.connectors:
         plan = Plan(contract, name)
