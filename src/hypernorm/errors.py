@@ -7,6 +7,7 @@ from dataclasses import dataclass
 __all__ = [
     "ContractError",
     "DeliveryError",
+    "DestinationError",
     "ExpectationError",
     "Fault",
     "HyperNormError",
@@ -72,6 +73,10 @@ class DeliveryError(HyperNormError):
 
     def __str__(self) -> str:
         return self.message
+
+
+class DestinationError(HyperNormError):
+    """A database that could not be brought up to date. The store has lost nothing."""
 
 
 class ExpectationError(HyperNormError):

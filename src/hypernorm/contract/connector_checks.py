@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from hypernorm.contract.column_names import is_within
 from hypernorm.contract.derivation import derivable
 from hypernorm.contract.document import Place
 from hypernorm.contract.field import NUMBERS, TIMES
@@ -76,7 +77,6 @@ def _effect_problems(
     plan: Plan, rules: Rules, catalog: Catalog, broken: set[str]
 ) -> Iterator[Problem]:
     fed, fields = rules.fed_fields, plan.contract.canonical_fields
-    redacted = {_folded(column) for column in plan.connector.redact}
     for name, field in fields.items():
         if name in broken:
             continue
@@ -89,13 +89,8 @@ def _effect_problems(
         if needs_rates(field_plan) and not broken:
             yield from _rate_date_problems(plan.contract, field_plan, fed)
         for column in (*field_plan.columns, *plan.connector.keep):
-            paths = (column.rsplit(".", depth)[0] for depth in range(column.count(".") + 1))
-            if redacted & set(map(_folded, paths)):
+            if is_within(column, plan.connector.redact):
                 yield ("redact",), f'"{column}" cannot be both redacted and read'
-
-
-def _folded(column: str) -> str:
-    return re.sub(r"[\s_-]", "", column).casefold()
 
 
 def needs_rates(plan: FieldPlan) -> bool:

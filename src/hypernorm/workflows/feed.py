@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from threading import Event
 
 from hypernorm.contract.plan import Plan
 from hypernorm.contract.thresholds import Thresholds
@@ -13,11 +12,13 @@ from hypernorm.normalize import Converter, Exchange, Spelling
 from hypernorm.phrases import nearest
 from hypernorm.rates.supply import RateSupply
 from hypernorm.read import open_file
+from hypernorm.sources.pulls import kept_format
 from hypernorm.store.dataset import Dataset
 from hypernorm.store.receipts import Delivery
 from hypernorm.workflows.baseline import Baseline
 from hypernorm.workflows.conversion import Progress
 from hypernorm.workflows.opening import Opened, wanted_by
+from hypernorm.workflows.peers import Peers
 from hypernorm.workflows.results import DeliveryReport
 from hypernorm.workflows.workspace import Workspace
 
@@ -41,8 +42,7 @@ class Feed:
         self.notes: list[str] = []
         self.reports: dict[tuple[str, str | None], DeliveryReport] = {}
         self.thresholds = Thresholds(workspace.contract, name)
-        self.waits_for: Sequence[Feed] = ()
-        self.done = Event()
+        self.peers = Peers()
         self._others = {one: dataset.history(one) for one in dataset.connectors if one != name}
         self._converters: dict[object, Converter] = {}
 
@@ -62,15 +62,10 @@ class Feed:
         return self.rates.pinned(self.dataset.evidence.rates(pins))
 
     def other_baselines(self) -> dict[str, Baseline]:
-        """Connectors run side by side. So that timing decides nothing, each is compared with
-        those before it in the contract as they end, and with those after it as they began.
-        """
-        for earlier in self.waits_for:
-            earlier.done.wait()
-        ended = {feed.name: feed.history for feed in self.waits_for}
+        """As they were when the run began, so that timing decides nothing."""
         return {
             name: Baseline(self.dataset.evidence, history.with_status("published"))
-            for name, history in (self._others | ended).items()
+            for name, history in self._others.items()
         }
 
     def report(self, report: DeliveryReport) -> None:
@@ -133,5 +128,6 @@ class Feed:
 
     def open(self, delivery: Delivery, converter: Converter, known: Spelling) -> Opened:
         plan = converter.plan
-        reader = open_file(self.kept_bytes(delivery), delivery.source, wanted_by(plan), plan.format)
+        layout = kept_format(delivery.pull, plan.format)
+        reader = open_file(self.kept_bytes(delivery), delivery.source, wanted_by(plan), layout)
         return Opened(delivery.id, delivery.source, reader, converter, known, Exchange(self.rates))

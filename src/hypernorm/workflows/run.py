@@ -1,9 +1,8 @@
 """`run`: takes each connector's new deliveries, and publishes or holds each."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError
 from functools import partial
-from threading import Event
 
 from hypernorm.errors import DeliveryError, UsageError
 from hypernorm.findings import Finding
@@ -13,40 +12,36 @@ from hypernorm.workflows.conversion import Progress
 from hypernorm.workflows.feed import Feed
 from hypernorm.workflows.intake import Arrival, Intake
 from hypernorm.workflows.log_intake import LogIntake
+from hypernorm.workflows.peers import Peers
 from hypernorm.workflows.publishing import publish
 from hypernorm.workflows.results import DeliveryReport, RunReport
 from hypernorm.workflows.retention import tidy
 from hypernorm.workflows.waiting import release_waiting_rows, with_new_rates
 from hypernorm.workflows.workspace import Workspace
 
-# One connector's copying and syncing overlaps with another's converting.
-_CONNECTORS_AT_ONCE = 2
-
 
 def run(workspace: Workspace, names: Sequence[str], progress: Progress) -> RunReport:
     dataset, rates = workspace.dataset(), workspace.rate_supply(may_fetch=True)
-    notes, stopped = [], Event()
+    notes: list[str] = []
     if workspace.version_to_fill_from(dataset):
         notes, dataset = _fill_new_version(workspace, progress), workspace.dataset()
+    peers = Peers([name for name in names if not dataset.history(name).with_status("published")])
 
     def advance(source: str, rows: int) -> None:
-        if stopped.is_set():
+        if peers.stopped.is_set():
             raise CancelledError
         progress(source, rows)
 
     feeds = [Feed(workspace, dataset, name, rates, advance) for name in names]
     if not any(feed.connector.source for feed in feeds):
         raise UsageError("There is nothing to run. Give a connector a `source`: a path or a glob.")
-    for at, feed in enumerate(feeds):
+    for feed in feeds:
         feed.check_changes()
-        feed.waits_for = feeds[:at]
+        feed.peers = peers
     dataset.prepare()
+    by_name = {feed.name: feed for feed in feeds}
     try:
-        with ThreadPoolExecutor(_CONNECTORS_AT_ONCE) as pool:
-            try:
-                list(pool.map(_run_to_the_end, feeds))
-            finally:
-                stopped.set()
+        peers.run(list(by_name), lambda name: _run_to_the_end(by_name[name]))
     finally:
         dataset.update_delta_logs()
     notes += [note for feed in feeds for note in feed.notes] + tidy(workspace, dataset)
@@ -76,10 +71,7 @@ def _fill_new_version(workspace: Workspace, progress: Progress) -> list[str]:
 
 
 def _run_to_the_end(feed: Feed) -> None:
-    try:
-        until_committed(partial(_run_feed, feed))
-    finally:
-        feed.done.set()
+    until_committed(partial(_run_feed, feed))
     feed.dataset.update_delta_logs()
 
 
