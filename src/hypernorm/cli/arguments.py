@@ -102,6 +102,8 @@ def _data_commands(commands: _Commands) -> None:
         help="canonical, quarantine, ledger, or one of resolve's: resolved, conflicts, entities",
     )
     export.add_argument("--to", help=f"{_FILE_TYPES}, or a database; default: CSV on stdout")
+    export.add_argument("--as", dest="name", help="the database table; default: NAME_vN[_TABLE]")
+    export.add_argument("--schema", help="the database schema; default: the connection's")
     export.add_argument("--version", type=int, help="an older version; default: the contract's")
     export.add_argument("--expect-version", type=int, metavar="N", help="exit 1 for any other")
     advice = "exit 1 unless the field has this unit, and kind; can be repeated"
@@ -126,6 +128,7 @@ def _history_commands(commands: _Commands) -> None:
     )
     explain.add_argument("row", nargs="?", type=int, metavar="ROW", help="as in _row")
     explain.add_argument("--field", help="only this value")
+    explain.add_argument("--version", type=int, help="an older version; default: the contract's")
     for option, what in (("--where", "the canonical row"), ("--key", "the resolved row")):
         advice = f"find {what} by its values; can be repeated"
         explain.add_argument(option, action="append", metavar="FIELD=VALUE", help=advice)
@@ -143,6 +146,8 @@ def _history_commands(commands: _Commands) -> None:
     action.add_argument("--apply", action="store_true", help="swap the new rows in")
     action.add_argument("--undo", action="store_true", help="swap the last replay back")
     replay.add_argument("--new-rates", action="store_true", help="do not use the pinned rates")
+    advice = "also the deliveries whose plan is today's"
+    replay.add_argument("--all", dest="everything", action="store_true", help=advice)
     replay.add_argument("--force", action="store_true", help="apply in spite of findings")
     _add_scheduler(replay)
     for command in (test, replay):

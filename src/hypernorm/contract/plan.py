@@ -4,7 +4,6 @@ import hashlib
 import json
 import re
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, timezone, tzinfo
 from functools import cached_property
@@ -13,10 +12,11 @@ from zoneinfo import ZoneInfo
 
 from hypernorm.contract.connector import Change, Connector
 from hypernorm.contract.derivation import derivable, derivation_of
-from hypernorm.contract.field import CanonicalField
+from hypernorm.contract.field import TIMES, CanonicalField
 from hypernorm.contract.file_format import FileFormat
-from hypernorm.contract.measure import Measure, declaration_of, measure_of
+from hypernorm.contract.measure import Measure, Quantity, declaration_of, measure_of
 from hypernorm.contract.model import Contract
+from hypernorm.contract.plan_document import by_meaning, units_in_use, without_notes
 from hypernorm.contract.rules import (
     EVERY_FIELD,
     NumberStyle,
@@ -25,12 +25,13 @@ from hypernorm.contract.rules import (
     fixed_offset,
     template_parts,
 )
-from hypernorm.contract.section import Section
-from hypernorm.units import TOKEN_LIST_VERSION, Catalog, UnitError
+from hypernorm.units import TOKEN_LIST_VERSION, Catalog
 from hypernorm.units.arithmetic import Node
 
 # Raised when a release turns the same bytes and rules into other rows.
 SEMANTICS = 1
+_OPCUA_STATUS = r"(?i)status(?:code)?(?:\.code|\.symbol)?$"
+_OPCUA_NO_TIME = "0001-01-01T00:00:00Z"
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,14 +67,24 @@ class FieldPlan:
 
     @property
     def quality_columns(self) -> tuple[str, ...]:
-        """OPC UA's own clients call the status by two names, and a missing one means Good."""
+        """OPC UA's own clients call the status by two names, and write it in several shapes."""
         if self.name not in self.rules.quality:
             return ()
         name = self.rules.quality[self.name].from_field
-        stem = re.sub(r"(?i)status(?:code)?(?:\.code)?$", "", name)
-        if not self._has_opcua_status or stem == name:
+        if not self.may_omit_status:
             return (name,)
-        return tuple(dict.fromkeys((name, f"{stem}Status", f"{stem}StatusCode")))
+        stem = re.sub(_OPCUA_STATUS, "", name)
+        # The whole object comes before its Symbol, since the number in it counts for more.
+        both = (f"{stem}Status", f"{stem}StatusCode")
+        names = (*both, name) if name.lower().endswith(".symbol") else (name, *both)
+        return tuple(dict.fromkeys(names))
+
+    @property
+    def may_omit_status(self) -> bool:
+        """A missing status means Good only under OPC UA's own keys, never under a typo."""
+        if not self._has_opcua_status:
+            return False
+        return re.search(_OPCUA_STATUS, self.rules.quality[self.name].from_field) is not None
 
     @property
     def _meaning_columns(self) -> list[str]:
@@ -107,7 +118,7 @@ class FieldPlan:
             return []
         singles = (*self.template[1::2], *self.operands, *self._meaning_columns)
         groups = [self.aliases, *((column,) for column in singles)]
-        if not self._has_opcua_status:
+        if not self.may_omit_status:
             groups.append(self.quality_columns)
         if self.declaration.unit is None:
             groups.append(self.unit_columns)
@@ -116,7 +127,9 @@ class FieldPlan:
     @property
     def null_tokens(self) -> tuple[str, ...]:
         tokens = self.rules.null_values
-        return (*tokens.get(EVERY_FIELD, ()), *tokens.get(self.name, ()))
+        is_opcua = any(quality.scheme == "opcua" for quality in self.rules.quality.values())
+        no_time = [_OPCUA_NO_TIME] if is_opcua and self.field.type in TIMES else []
+        return (*tokens.get(EVERY_FIELD, ()), *tokens.get(self.name, ()), *no_time)
 
     @property
     def number_style(self) -> NumberStyle:
@@ -147,6 +160,7 @@ class Plan:
     OUTSIDE: ClassVar = frozenset(
         {"name", "connectors", "source", "order", "quiet_for", "retain", "gates", "notify"}
         | {"expect_every", "examples", "key", "entities", "on_conflict", "tolerance"}
+        | {"destinations", "openlineage"}
     )
 
     @classmethod
@@ -218,40 +232,38 @@ class Plan:
     @cached_property
     def document(self) -> dict[str, Any]:
         """A contract with only what this plan depends on, from which it can be made again."""
-        dumped = _without_notes(self.contract, leave_out=self.OUTSIDE)
+        contract, plans = self.contract, [one for era in self.eras for one in era.fields.values()]
+        dumped = without_notes(contract, {*self.OUTSIDE, "canonical_fields", "units"})
         dumped["canonical_fields"] = {
-            name: _without_notes(field, leave_out=self.OUTSIDE)
-            for name, field in self.fields.items()
+            name: without_notes(field, self.OUTSIDE) for name, field in self.fields.items()
         }
-        dumped["rates"] = _without_notes(self.contract.rates, leave_out={"offline"})
-        if self.contract.record_time in self.fields:
-            dumped["as_of"] = self.contract.record_time
-        connector = _without_notes(self.connector, leave_out={*self.OUTSIDE, "changes"})
+        uses = [(p.measure, p.declaration) for p in plans if isinstance(p.measure, Quantity)]
+        if own := contract.units and units_in_use(contract, self.fields, uses):
+            dumped["units"] = {name: without_notes(contract.units[name]) for name in own}
+        dumped["rates"] = without_notes(contract.rates, {"offline"})
+        if contract.record_time in self.fields:
+            dumped["as_of"] = contract.record_time
+        connector = without_notes(self.connector, {*self.OUTSIDE, "changes"})
         if self.changes:
-            connector["changes"] = [_without_notes(change) for change in self.changes]
+            connector["changes"] = [without_notes(change) for change in self.changes]
         dumped["connectors"] = {self.name: connector}
-        return {"contract": dumped, "semantics": SEMANTICS, "units": TOKEN_LIST_VERSION}
+        document = {"contract": dumped, "semantics": SEMANTICS, "units": TOKEN_LIST_VERSION}
+        if any(declaration.namespace == "opcua" for _, declaration in uses):
+            from hypernorm.units.opcua import TABLE_VERSION
+
+            document["opcua"] = TABLE_VERSION
+        return document
+
+    @cached_property
+    def meaning(self) -> dict[str, Any]:
+        """The same for two plans that differ only in their wording."""
+        plans = (one for era in self.eras for one in era.fields.values())
+        return by_meaning(self.document, self.name, {p.name: p.measure for p in plans if p.measure})
 
     @cached_property
     def fingerprint(self) -> str:
-        text = json.dumps(self._by_meaning(), sort_keys=True)
+        text = json.dumps(self.meaning, sort_keys=True)
         return "p" + hashlib.sha256(text.encode()).hexdigest()[:11]
-
-    def _by_meaning(self) -> dict[str, Any]:
-        """The document, with each unit under its one name: kilograms for kg is only wording."""
-        document: dict[str, Any] = json.loads(json.dumps(self.document))
-        contract = document["contract"]
-        connector = contract["connectors"][self.name]
-        for name, plan in {n: p for era in self.eras for n, p in era.fields.items()}.items():
-            if plan.measure is None:
-                continue
-            contract["canonical_fields"][name]["unit"] = plan.measure.name
-            for rules in (connector, *connector.get("changes", ())):
-                declared = rules.get("unit_declarations", {}).get(name, {})
-                if "unit" in declared and "namespace" not in declared:
-                    with suppress(UnitError):
-                        declared["unit"] = str(plan.measure.source(declared["unit"]))
-        return document
 
     def _field_plans(self, rules: Rules, catalog: Catalog) -> Iterator[tuple[str, FieldPlan]]:
         fed = rules.fed_fields
@@ -297,23 +309,3 @@ def _moment(text: str, rules: Rules) -> datetime:
     """A change's start. Without an offset, it is on the vendor's own clock."""
     moment = datetime.fromisoformat(text)
     return moment if moment.tzinfo else moment.replace(tzinfo=vendor_zone(rules))
-
-
-def _without_notes(value: Any, leave_out: Collection[str] = ()) -> Any:
-    """Plain data. Defaults are left out, so that a new option changes no fingerprint."""
-    if isinstance(value, Section):
-        dumped = {}
-        for key, info in type(value).model_fields.items():
-            if key in ("description", "owner", "questions", *leave_out):
-                continue
-            own = _without_notes(getattr(value, key))
-            # In a change, a default that is written out replaces what went before.
-            replaces = isinstance(value, Change) and key in value.model_fields_set
-            if replaces or own != _without_notes(info.get_default(call_default_factory=True)):
-                dumped[info.alias or key] = own
-        return dumped
-    if isinstance(value, dict):
-        return {key: _without_notes(item) for key, item in value.items()}
-    if isinstance(value, tuple):
-        return [_without_notes(item) for item in value]
-    return value if value is None or isinstance(value, bool | int | float) else str(value)
