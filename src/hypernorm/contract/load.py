@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from hypernorm.contract.connector_checks import NAME, NAME_RULE, connector_problems
+from hypernorm.contract.destination_checks import destination_problems
 from hypernorm.contract.document import Document, Place, read_document
 from hypernorm.contract.field_checks import (
     Problem,
@@ -93,7 +94,8 @@ def _problems(contract: Contract, removed: list[Place]) -> Iterator[Problem]:
     for name in () if broken else circular_fields(contract):
         broken.add(name)
         yield ("canonical_fields", name, "derive"), "depends, in the end, on itself"
-    yield from resolution_problems(contract, broken)
+    yield from resolution_problems(contract, broken, removed)
+    yield from destination_problems(contract)
     for name in contract.connectors:
         for place, text in connector_problems(contract, name, catalog, broken):
             yield from _unless_caused(("connectors", name, *place), text, removed)

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from hypernorm.contract.connector import Connector
+from hypernorm.contract.destinations import DestinationOrUrl, OpenLineageOrTarget
 from hypernorm.contract.field import TIMES, CanonicalField, RateDay
 from hypernorm.contract.gates import Gates, Notify
 from hypernorm.contract.resolution import Entities
@@ -51,6 +52,8 @@ class Contract(Section):
     rate_day: RateDay = None
     gates: Gates = Field(default_factory=Gates)
     notify: Notify = Field(default_factory=Notify)
+    destinations: dict[str, DestinationOrUrl] = {}
+    openlineage: OpenLineageOrTarget | None = None
 
     @property
     def record_time(self) -> str | None:

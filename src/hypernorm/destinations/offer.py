@@ -1,0 +1,41 @@
+"""What the store offers a database, and what came of it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import polars as pl
+
+
+@dataclass(frozen=True)
+class Changes:
+    # The columns that identify a row, of the rows to delete.
+    leaving: pl.DataFrame
+    arriving: pl.LazyFrame
+
+
+@dataclass(frozen=True)
+class Offer:
+    """One table as it should be. Its rows are read only if the database is behind."""
+
+    name: str
+    # Which table of which store this is. A table of any other origin is never touched.
+    origin: str
+    # These differ whenever the rows do, and whenever the columns or their comments may.
+    contents: str
+    design: str
+    comments: Mapping[str, str]
+    scan: Callable[[], pl.LazyFrame]
+    # The way from earlier `contents` to these, or None if the table has to be filled again.
+    changes_since: Callable[[str], Changes | None] = lambda _: None
+    # False for a table that is only kept up if the database has it already.
+    creates: bool = True
+
+
+@dataclass(frozen=True)
+class Loaded:
+    name: str
+    rows: int
+    added: int = 0
+    removed: int = 0
+    is_new: bool = False
+    notes: tuple[str, ...] = ()
