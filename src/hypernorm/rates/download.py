@@ -1,6 +1,5 @@
 """Fetches one of the ECB's files. Imported only to do so, because urllib is slow to load."""
 
-import os
 import time
 import urllib.request
 from http.client import HTTPException
@@ -11,6 +10,7 @@ from urllib.parse import urlsplit
 
 from hypernorm.errors import RatesError
 from hypernorm.rates.ecb_files import MAX_FILE_BYTES
+from hypernorm.rates.offline import is_offline
 
 SILENCE_SECONDS = 30.0
 TOTAL_SECONDS = 300.0
@@ -68,7 +68,7 @@ def is_web_address(url: str) -> bool:
 
 def is_barred(url: str) -> bool:
     """While HYPERNORM_OFFLINE is set, only this machine may be called."""
-    return os.environ.get("HYPERNORM_OFFLINE", "") not in ("", "0") and not is_loopback(url)
+    return is_offline() and not is_loopback(url)
 
 
 def is_loopback(url: str) -> bool:

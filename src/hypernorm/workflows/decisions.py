@@ -1,48 +1,89 @@
 """What a person decides about a delivery: `approve`, `reject` and `withdraw`."""
 
 import getpass
-from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Literal
 
-from hypernorm.errors import UsageError
+from hypernorm.errors import DeliveryError, UsageError
+from hypernorm.findings import Finding
 from hypernorm.phrases import nearest
 from hypernorm.store.dataset import Dataset, now
 from hypernorm.store.receipts import Delivery, Event, Status
-from hypernorm.workflows import upserts
 from hypernorm.workflows.committing import follow_up, until_committed
 from hypernorm.workflows.feed import Feed
 from hypernorm.workflows.intake import Arrival
-from hypernorm.workflows.judging import decided
+from hypernorm.workflows.judging import decided, unanswered
 from hypernorm.workflows.publishing import publish
+from hypernorm.workflows.unpublishing import unpublish
 from hypernorm.workflows.workspace import Workspace
 
+Outcome = Literal["approved", "rejected", "withdrawn"]
+
 _SHORTEST_PREFIX = 6
+_ALLOWED_FROM: dict[Outcome, tuple[Status, ...]] = {
+    "approved": ("held", "rejected", "withdrawn", "superseded"),
+    "rejected": ("held",),
+    "withdrawn": ("published",),
+}
+
+
+@dataclass(frozen=True)
+class Decision:
+    """A delivery as a decision has left it."""
+
+    connector: str
+    source: str
+    delivery: str
+    status: Status
+    rows_read: int
+    rows_accepted: int
+    rows_quarantined: int
+    rows_waiting: int
+    findings: tuple[Finding, ...]
+    # Its kept bytes are gone, so it cannot be published again.
+    expired: bool
+    notes: tuple[str, ...]
+
+
+def decide(
+    workspace: Workspace, outcome: Outcome, name: str, reason: str | None, by: str | None
+) -> Decision:
+    dataset = workspace.published_dataset()
+
+    def attempt() -> list[str]:
+        delivery, event = find_delivery(dataset, name), _event(outcome, reason, by)
+        _check_allowed(delivery, outcome)
+        dataset.prepare()
+        if outcome == "approved":
+            return _approve(workspace, dataset, delivery, event)
+        with dataset.draft(dataset.history(delivery.connector)) as draft:
+            closed = decided(replace(delivery, rows_waiting=0), event, outcome)
+            if outcome == "withdrawn":
+                unpublish(draft, dataset.evidence, closed)
+            else:
+                draft.record(closed)
+        return []
+
+    notes = until_committed(attempt) + follow_up(workspace, dataset)
+    one = find_delivery(dataset, name)
+    counts = (one.rows_read, one.rows_accepted, one.rows_quarantined, one.rows_waiting)
+    named = (one.connector, one.source, one.id, one.status)
+    return Decision(*named, *counts, one.findings, one.expired, tuple(notes))
 
 
 def approve(workspace: Workspace, name: str, reason: str | None, by: str | None) -> Delivery:
-    def act(dataset: Dataset, delivery: Delivery) -> None:
-        connector = workspace.connector_name(delivery.connector)
-        rates = workspace.rate_supply(may_fetch=True)
-        feed = Feed(workspace, dataset, connector, rates, lambda *_: None)
-        feed.check_changes()
-        publish(feed, [Arrival(delivery)], _event("approved", reason, by))
-
-    return _decide(workspace, name, ("held", "rejected", "withdrawn"), "approved", act)
+    decide(workspace, "approved", name, reason, by)
+    return find_delivery(workspace.dataset(), name)
 
 
 def reject(workspace: Workspace, name: str, reason: str | None, by: str | None) -> Delivery:
-    def act(dataset: Dataset, delivery: Delivery) -> None:
-        with dataset.draft(dataset.history(delivery.connector)) as draft:
-            draft.record(decided(delivery, _event("rejected", reason, by), "rejected"))
-
-    return _decide(workspace, name, ("held",), "rejected", act)
+    decide(workspace, "rejected", name, reason, by)
+    return find_delivery(workspace.dataset(), name)
 
 
 def withdraw(workspace: Workspace, name: str, reason: str | None, by: str | None) -> Delivery:
-    def act(dataset: Dataset, delivery: Delivery) -> None:
-        _withdraw(dataset, delivery, _event("withdrawn", reason, by))
-
-    return _decide(workspace, name, ("published",), "withdrawn", act)
+    decide(workspace, "withdrawn", name, reason, by)
+    return find_delivery(workspace.dataset(), name)
 
 
 def find_delivery(dataset: Dataset, name: str) -> Delivery:
@@ -65,29 +106,28 @@ def find_delivery(dataset: Dataset, name: str) -> Delivery:
     raise UsageError(f'"{name}" is not a delivery in {dataset.store}. {advice}')
 
 
-def _decide(
-    workspace: Workspace,
-    name: str,
-    allowed: tuple[Status, ...],
-    outcome: str,
-    act: Callable[[Dataset, Delivery], None],
-) -> Delivery:
-    dataset = workspace.published_dataset()
+def _check_allowed(delivery: Delivery, outcome: Outcome) -> None:
+    if delivery.status not in _ALLOWED_FROM[outcome]:
+        instead = {"published": " Use `withdraw`.", "held": " Use `approve` or `reject`."}
+        advice = instead.get(delivery.status, "") if outcome != "approved" else ""
+        raise UsageError(
+            f"Delivery {delivery.id} is {delivery.status}, so it cannot be {outcome}.{advice}"
+        )
 
-    def attempt() -> None:
-        delivery = find_delivery(dataset, name)
-        if delivery.status not in allowed:
-            instead = {"published": " Use `withdraw`.", "held": " Use `approve` or `reject`."}
-            advice = instead.get(delivery.status, "") if outcome != "approved" else ""
-            raise UsageError(
-                f"Delivery {delivery.id} is {delivery.status}, so it cannot be {outcome}.{advice}"
-            )
-        dataset.prepare()
-        act(dataset, delivery)
 
-    until_committed(attempt)
-    follow_up(workspace, dataset)
-    return find_delivery(dataset, name)
+def _approve(workspace: Workspace, dataset: Dataset, delivery: Delivery, event: Event) -> list[str]:
+    connector = workspace.connector_name(delivery.connector)
+    rates = workspace.rate_supply(may_fetch=True)
+    feed = Feed(workspace, dataset, connector, rates, lambda *_: None)
+    feed.check_changes()
+    publish(feed, [Arrival(delivery)], event)
+    if new := unanswered(delivery, feed.history.deliveries[delivery.id].findings):
+        raise DeliveryError(
+            new[0].code,
+            f"Delivery {delivery.id} is held, for a new reason. {new[0].message} "
+            "To publish it all the same, approve it once more.",
+        )
+    return [f"Exchange rates could not be fetched. {rates.failure}"] if rates.failure else []
 
 
 def _event(action: str, reason: str | None, by: str | None) -> Event:
@@ -96,21 +136,3 @@ def _event(action: str, reason: str | None, by: str | None) -> Event:
     except (KeyError, OSError):
         by = None
     return Event(now(), action, by, reason)
-
-
-def _withdraw(dataset: Dataset, delivery: Delivery, event: Event) -> None:
-    with dataset.draft(dataset.history(delivery.connector)) as draft:
-        replaced = [d for d in draft.history.deliveries.values() if d.replaced_by == delivery.id]
-        for one in replaced:
-            draft.record(replace(one, replaced_by=delivery.replaced_by))
-        returning = replaced if delivery.replaced_by is None else []
-        draft.move_deliveries([one.id for one in returning], "replaced", "canonical")
-        upserted = [one for one in (delivery, *returning) if one.mode == "upsert"]
-        connector = dataset.evidence.plan(upserted[0].plan or "").connector if upserted else None
-        keys = upserts.keys_of(draft, connector, [d.id for d in upserted]) if connector else None
-        for table in ("canonical", "quarantine", "replaced"):
-            draft.move_deliveries([delivery.id], table, None)
-        withdrawn = replace(delivery, replaced_by=None, rows_waiting=0)
-        draft.record(decided(withdrawn, event, "withdrawn"))
-        if connector is not None and keys is not None:
-            upserts.keep_newest(draft, connector, keys, brings_back=True)

@@ -14,7 +14,11 @@ from hypernorm.workflows import repeats, snapshots, upserts, watching
 from hypernorm.workflows.batch import Converted
 from hypernorm.workflows.drift import drift_findings
 from hypernorm.workflows.feed import Feed
+from hypernorm.workflows.log_checks import log_findings
 from hypernorm.workflows.opening import spelling_record
+
+# These come from what else is published, which may have changed since a delivery was held.
+_CLASHES = ("resent_file", "grown_file", "key_already_published", "older_snapshot")
 
 
 def judge_and_place(
@@ -31,18 +35,16 @@ def judge_and_place(
             raise one.error
         delivery = described(feed, draft, one, decisions)
         found = [*_findings(feed, draft, delivery, one, shared), *repeated.get(delivery.id, ())]
-        plan, before = (
-            one.converter.plan,
-            feed.baseline.before(delivery.sequence),
-        )
+        plan, before = one.converter.plan, feed.baseline.before(delivery.sequence)
         found += drift_findings(
             feed.dataset.evidence, delivery, plan, one.tally, tuple(found), before
         )
         findings = tuple(watching.softened(feed, finding) for finding in found)
-        is_held = approval is None and any(finding.holds for finding in findings)
+        objections = unanswered(one.delivery, findings) if approval else findings
+        is_held = any(finding.holds for finding in objections)
         delivery = replace(delivery, findings=findings, replaced_by=None)
-        event = Event(now(), "held" if is_held else "published")
-        draft.record(decided(delivery, approval or event, "held" if is_held else "published"))
+        event = Event(now(), "held") if is_held else approval or Event(now(), "published")
+        draft.record(decided(delivery, event, "held" if is_held else "published"))
         if not is_held and one.tally and one.tally.observer:
             feed.baseline.add(delivery, one.tally.observer.profile)
         _supersede(feed, draft, draft.history.deliveries[delivery.id])
@@ -54,6 +56,12 @@ def judge_and_place(
         snapshots.replace_others(draft, draft.history.deliveries[published[0]])
     elif published and connector.mode == "upsert":
         _upsert(feed, draft, published)
+
+
+def unanswered(approved: Delivery, findings: Sequence[Finding]) -> list[Finding]:
+    """An approval does not cover a clash with another delivery that nobody was shown."""
+    shown = {finding.code for finding in approved.findings}
+    return [one for one in findings if one.code in _CLASHES and one.code not in shown]
 
 
 def decided(delivery: Delivery, event: Event, status: Status) -> Delivery:
@@ -104,10 +112,12 @@ def _findings(
     if one.error:
         return
     yield from repeats.resent_findings(draft.history, delivery, feed.connector.mode)
-    yield from repeats.log_findings(feed, draft.history, delivery)
+    yield from log_findings(feed, draft.history, delivery)
     yield from shared.findings(delivery)
     if feed.connector.mode == "snapshot":
         yield from snapshots.snapshot_findings(draft, feed.connector, delivery)
+    elif feed.connector.mode == "upsert":
+        yield from upserts.missed_corrections(draft, feed.connector, delivery)
 
 
 def _supersede(feed: Feed, draft: Draft, new: Delivery) -> None:
@@ -115,7 +125,9 @@ def _supersede(feed: Feed, draft: Draft, new: Delivery) -> None:
     history, connector, is_published = draft.history, feed.connector, new.status == "published"
     earlier = history.deliveries.get(new.earlier or "")
     needless = [earlier] if earlier and new.extends_earlier else []
-    if is_published and connector.mode is None:
+    # A resent file that is approved brings new records, and so may those before it.
+    is_resent = any(finding.code == "resent_file" for finding in new.findings)
+    if is_published and connector.mode is None and not is_resent:
         needless += history.earlier_than(new)
     elif is_published and connector.mode == "snapshot":
         held = history.with_status("held")

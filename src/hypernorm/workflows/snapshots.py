@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from math import inf
 
 import polars as pl
 
@@ -9,10 +10,11 @@ from hypernorm.contract.connector import Connector
 from hypernorm.findings import Finding
 from hypernorm.phrases import counted
 from hypernorm.sources.files import name_order
+from hypernorm.sources.series import series_of
 from hypernorm.store.draft import Draft
 from hypernorm.store.history import History
 from hypernorm.store.receipts import Delivery
-from hypernorm.tables import key_text
+from hypernorm.workflows.record_keys import listed, quarantined_keys
 
 
 def with_revision(draft: Draft, connector: Connector, delivery: Delivery) -> Delivery:
@@ -26,18 +28,32 @@ def with_revision(draft: Draft, connector: Connector, delivery: Delivery) -> Del
 def why_older(history: History, connector: Connector, one: Delivery, other: Delivery) -> str | None:
     """How `one` is known to be older than `other`, if it is."""
     if one.revision is not None and other.revision not in (None, one.revision):
-        is_older = one.revision < (other.revision or 0)
-        return f"its newest {connector.revised_at} is earlier" if is_older else None
-    # A later file with the same bytes confirms a snapshot, and so makes it newer.
-    copies = {name: seen for name, seen in history.seen.items() if seen.delivery == other.id}
+        earlier = min(one, other, key=lambda delivery: delivery.revision or 0)
+        # Its newest revision may be among the rows that still lack a rate.
+        if not earlier.rows_without_rate:
+            return f"its newest {connector.revised_at} is earlier" if earlier is one else None
+    # A later file of the series with the same bytes confirms a snapshot, and so makes it newer.
+    copies = {
+        name: seen.stamp[1]
+        for name, seen in history.seen.items()
+        if seen.delivery == other.id
+        and (connector.order == "modified" or series_of(name) == series_of(one.source))
+    }
+    if one.source in copies and one.id in history.deliveries and one.sequence > other.sequence:
+        return "its file has since gone back to the published bytes"
+    times = [other.modified_ns, *(copies.values() if connector.order == "modified" else ())]
+    was_written_earlier = (one.modified_ns, one.sequence) < (max(times), other.sequence)
     newest_name = max([other.source, *copies], key=name_order)
-    if connector.order == "name" and one.source != newest_name:
-        is_older = name_order(one.source) < name_order(newest_name)
-        advice = "If names do not sort by time here, set `order: modified`"
-        return f"its name sorts before {newest_name}. {advice}" if is_older else None
-    times = [seen.stamp[1] for seen in copies.values() if connector.order == "modified"]
-    is_older = (one.modified_ns, one.sequence) < (max([other.modified_ns, *times]), other.sequence)
-    return "it was last modified earlier" if is_older else None
+    if connector.order == "modified" or one.source == newest_name:
+        return "it was last modified earlier" if was_written_earlier else None
+    advice = "If names do not sort by time here, set `order: modified`"
+    if name_order(one.source) < name_order(newest_name):
+        return f"its name sorts before {newest_name}. {advice}"
+    # Names such as jan.csv and feb.csv, or with the day first, sort in no order of time.
+    has_earlier_records = (one.last_time or inf) < (other.last_time or -inf)
+    if was_written_earlier and has_earlier_records and not one.rows_without_rate:
+        return f"it was last modified earlier, and its records end earlier. {advice}"
+    return None
 
 
 def snapshot_findings(draft: Draft, connector: Connector, new: Delivery) -> Iterator[Finding]:
@@ -52,28 +68,24 @@ def snapshot_findings(draft: Draft, connector: Connector, new: Delivery) -> Iter
         message = f"This snapshot is empty, and would remove {counted(rows, 'published row')}."
         yield Finding("empty_snapshot", message, holds=True)
     elif new.rows_quarantined:
-        yield from _vanishing(draft, connector, new, [delivery.id for delivery in live])
+        yield from _vanishing(draft, connector, new)
 
 
-def _vanishing(
-    draft: Draft, connector: Connector, new: Delivery, old: list[str]
-) -> Iterator[Finding]:
-    key = key_text([pl.col(name) for name in connector.record_key]).alias("record_key")
-    bad = draft.scan("quarantine", [new.id]).select("record_key").collect()
+def _vanishing(draft: Draft, connector: Connector, new: Delivery) -> Iterator[Finding]:
     sentences = []
-    if connector.record_key:
-        before, after = (draft.scan("canonical", ids).select(key) for ids in (old, [new.id]))
-        gone = bad.lazy().join(before, "record_key", "semi").join(after, "record_key", "anti")
-        if keys := gone.unique().sort("record_key").collect()["record_key"].to_list():
-            sentences.append(
-                f"{counted(len(keys), 'record')} vanished from the table because their new rows "
-                f"were quarantined: {', '.join(keys[:5])}{', ...' * (len(keys) > 5)}."
-            )
-    if unknown := bad["record_key"].null_count():
+    if keys := quarantined_keys(draft, connector, new):
+        sentences.append(
+            f"{counted(len(keys), 'record')} vanished from the table because their new rows "
+            f"were quarantined: {listed(keys)}."
+        )
+    keyless = draft.scan("quarantine", [new.id]).select(pl.col("record_key").null_count())
+    if unknown := keyless.collect().item():
         sentences.append(
             f"{counted(unknown, 'row')} of this snapshot went to quarantine, so the records that "
             "they stand for vanish from the table, if they were in it."
         )
+    if sentences and new.rows_waiting:
+        sentences.append("Those that wait for an exchange rate come back with it.")
     if sentences:
         yield Finding("records_vanished", " ".join(sentences))
 

@@ -1,12 +1,15 @@
 """`mode: upsert`: of all the rows with one `record_key`, the table holds the newest."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
 from hypernorm.contract.connector import Connector
+from hypernorm.findings import Finding
+from hypernorm.phrases import counted
 from hypernorm.store.draft import ROW_ID, Draft
-from hypernorm.store.receipts import Table
+from hypernorm.store.receipts import Delivery, Table
+from hypernorm.workflows.record_keys import listed, quarantined_keys
 
 
 def keys_of(
@@ -48,3 +51,14 @@ def keep_newest(
     draft.move_rows(ranked.filter("_is_newest", ~pl.col("_in_table")), "replaced", "canonical")
     draft.move_rows(leaving, "canonical", "replaced")
     return leaving.select(ROW_ID)
+
+
+def missed_corrections(draft: Draft, connector: Connector, new: Delivery) -> Iterator[Finding]:
+    if new.rows_quarantined > new.rows_waiting and (
+        keys := quarantined_keys(draft, connector, new)
+    ):
+        message = (
+            f"{counted(len(keys), 'record keeps its', 'records keep their')} earlier values, "
+            f"because the new rows were quarantined: {listed(keys)}."
+        )
+        yield Finding("corrections_quarantined", message)

@@ -11,9 +11,10 @@ from typing import IO
 
 import polars as pl
 
+from hypernorm.contract.column_names import fold
 from hypernorm.contract.file_format import FileFormat
 from hypernorm.read.lines import PLACEHOLDER, all_but, join_lines
-from hypernorm.read.names import HeaderNames, Names, Paths, Route, fold, locate, unnumbered
+from hypernorm.read.names import HeaderNames, Names, Paths, Route, locate, unnumbered
 from hypernorm.read.source import Source
 from hypernorm.records import Block, Wanted
 
