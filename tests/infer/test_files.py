@@ -21,7 +21,7 @@ DAY = {"day": {"type": "date"}}
 def test_titles_a_unit_row_and_a_footer(draft):
     content = "Station 7\nday,temp,wind\n,degF,m/s\n2025-03-14,212,3\n2025-03-15,32,4\nTotal,,7\n"
     connector = draft(gzip.compress(content.encode()), DAY | TEMPERATURE, "a.csv.gz", write=True)
-    assert connector["format"] == {"skip_after_header": 1, "footer_rows": 1}
+    assert connector["format"] == {"skip_after_header": 1, "totals": "skip"}
     assert draft.rows("day", "temp") == [(date(2025, 3, 14), 100), (date(2025, 3, 15), 0)]
 
 

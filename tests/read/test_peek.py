@@ -36,7 +36,7 @@ NUMBERED = ["column_1", "column_2"]
         ("Title,,\n,t,t\nx,1,2\n", {}, {"#1": ["x"], "t#1": ["1"], "t#2": ["2"]}),
         ("a,b\n", {}, {"a": [], "b": []}),
         ("a,b\n1,2\n3,4\n5", {}, {"a": ["1", "3"], "b": ["2", "4"]}),
-        ("a,b\nx,2\ny,4\nTotal,6\n", {"footer_rows": 1}, {"a": ["x", "y"], "b": ["2", "4"]}),
+        ("a,b\nx,2\ny,4\nTotal,6\n", {"totals": "skip"}, {"a": ["x", "y"], "b": ["2", "4"]}),
         ("a  b\n1  2\n", {"delimiter": " "}, {"a": ["1"], "b": ["2"]}),
         (
             "x,1\ny,2\n",
@@ -93,5 +93,5 @@ def test_a_sheet_behind_a_cover(peek):
         sheet.append([None, *row])
     book.save(file)
     found = peek(file.getvalue(), "x.xlsx")
-    assert found.format_keys == {"sheet": "Data", "skip_after_header": 1, "footer_rows": 1}
+    assert found.format_keys == {"sheet": "Data", "skip_after_header": 1, "totals": "skip"}
     assert (found.columns, found.units) == (("a", "b"), {"b": "kg"})

@@ -47,6 +47,11 @@ def test_unit_rows_get_the_line_to_add(read):
     assert "{skip_after_header: 2}" in delivery.messages[0]
 
 
+def test_a_unit_row_of_dashes_and_a_currency_sign(read):
+    delivery = read("a,c,d,b\n,-,-,$\nx,1,1,5\ny,2,2,6\n")
+    assert "{skip_after_header: 1}" in delivery.messages[0]
+
+
 @pytest.mark.parametrize("cell", ["M", "NA", "n/a", "broken"])
 def test_a_first_record_without_a_number_is_no_unit_row(read, cell):
     assert len(read(f"a,b\nx,{cell}\ny,1\nz,2\n").rows) == 3

@@ -77,6 +77,20 @@ def test_decisions_that_a_spreadsheet_saved(site, companies):
     assert site.json("resolve")["entities"]["entities"] == 3
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "sep=;\nVerdict;Left Name;Right Name\nsame;Globex;Hank's Shop\n",
+        "Our decisions, 2027\n\n" + SAME.replace(",", "\t"),
+        SAME.replace("s Shop", "s\u00a0Shop").replace("\n", "\r"),
+    ],
+)
+def test_decisions_as_people_save_them(site, companies, content):
+    companies()
+    site.put("decisions.csv", content)
+    assert "to 2 entities" in site.cli("run")
+
+
 def test_a_decision_about_no_record_is_named_with_its_line(site, companies):
     companies()
     site.put("decisions.csv", SAME + "same,Globex,Initech\n")
@@ -90,7 +104,7 @@ def test_a_decision_about_no_record_is_named_with_its_line(site, companies):
         (HEADER + "same,A\n", "decisions.csv:2: right_name is empty"),
         (HEADER + "same,Acme, Inc,B\n", "decisions.csv:2: has too many cells"),
         (HEADER + 'same,"A,B\n', "is not valid CSV"),
-        ("same,A,B\n", "the header lacks verdict and left_name and right_name"),
+        ("same,A,B\n" + HEADER, "the header lacks verdict and left_name and right_name"),
         ("left_conector," + HEADER, 'Did you mean "left_connector"?'),
         ("left_evidence," + HEADER + "cty=Oslo,same,A,B\n", 'Did you mean "city"?'),
         (HEADER.encode() + b"same,M\xfcller,B\n", "is not UTF-8"),

@@ -1,7 +1,5 @@
 """The decisions file: lines of the review list, each with a person's verdict."""
 
-import csv
-import io
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -10,6 +8,7 @@ from typing import Literal
 
 from hypernorm.contract.model import Contract
 from hypernorm.contract.resolution import DEFAULT_DECISIONS
+from hypernorm.contract.side_table import TableError, read_side_table
 from hypernorm.errors import ContractError, Fault
 from hypernorm.phrases import nearest, suggestion
 
@@ -61,28 +60,21 @@ def read_decisions(contract: Contract, folder: Path) -> list[WrittenDecision]:
 
 
 def _lines(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    """The lines that have a verdict. A spreadsheet may have saved them with semicolons."""
-    text = _text(path)
-    delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True)
-    header: list[str] = []
+    """The lines that have a verdict."""
     try:
-        for row in reader:
-            cells = [_GUARD.sub("", cell).strip() for cell in row]
-            if not header and any(cells):
-                header = _checked_header([cell.lower() for cell in cells])
-            elif any(cells[len(header) :]):
-                raise ValueError(
-                    f'has too many cells. Put quotes around a name with a "{delimiter}".'
-                )
-            elif (named := dict(zip(header, cells, strict=False))).get(VERDICT, "") not in (
-                "",
-                VERDICT,
-            ):
-                yield reader.line_num, named
-    except (csv.Error, ValueError) as error:
-        problem = f"is not valid CSV: {error}." if isinstance(error, csv.Error) else str(error)
-        raise ContractError([Fault(str(path), reader.line_num, "", problem)]) from None
+        table = read_side_table(_text(path), _REQUIRED, _COLUMNS)
+        if table.header and (problem := _header_problem(table.header)):
+            raise TableError(table.header_line, problem)
+        for line, cells in table.rows:
+            if any(cells[len(table.header) :]):
+                advice = f'Put quotes around a name with a "{table.separator}".'
+                raise TableError(line, f"has too many cells. {advice}")
+            unguarded = (_GUARD.sub("", cell).strip() for cell in cells)
+            named = dict(zip(table.header, unguarded, strict=False))
+            if named.get(VERDICT, "") not in ("", VERDICT):
+                yield line, named
+    except TableError as error:
+        raise ContractError([Fault(str(path), error.line, "", error.problem)]) from None
 
 
 def _text(path: Path) -> str:
@@ -97,18 +89,18 @@ def _text(path: Path) -> str:
     raise ContractError([Fault(str(path), None, "", problem)])
 
 
-def _checked_header(header: list[str]) -> list[str]:
+def _header_problem(header: list[str]) -> str | None:
     """Other columns are for notes. A misspelt one would widen every decision in silence."""
     absent = [name for name in _COLUMNS if name not in header]
     for name in header:
         if name not in _COLUMNS and (meant := nearest(name, _COLUMNS)) in absent:
-            raise ValueError(f'"{name}" is not a column here. Did you mean "{meant}"?')
+            return f'"{name}" is not a column here. Did you mean "{meant}"?'
     if missing := [name for name in _REQUIRED if name in absent]:
-        raise ValueError(
+        return (
             f"the header lacks {' and '.join(missing)}. "
             f"Start the file with the review list's header, or with: {','.join(_REQUIRED)}"
         )
-    return header
+    return None
 
 
 def _decision(line: int, cells: Mapping[str, str], contract: Contract) -> WrittenDecision:

@@ -125,7 +125,8 @@ class Column:
 
 
 def is_mark(text: str) -> bool:
-    return len(text) <= 12 and not re.search(r"\d", text)
+    """A short word, or a spreadsheet's error."""
+    return text == "#DIV/0!" or (len(text) <= 12 and not re.search(r"\d", text))
 
 
 @lru_cache(maxsize=4096)

@@ -24,7 +24,8 @@ _EVIDENCE = {
     "columns": "the file has no header; put your own names here and under field_mappings",
     "positions": "gaps run through all records at these places",
     "skip_after_header": "these lines above the records hold units or notes",
-    "footer_rows": "these lines below the records hold totals or notes",
+    "footer_rows": "these lines below the records hold notes; remove this unless every file ends so",
+    "totals": "the table ends in a total",
     "records": "it holds the most values",
     "sheet": "the first with much in it",
 }

@@ -131,7 +131,12 @@ def apply_decisions(
         for column in ("connector", *narrowed)
     )
     sides = (
-        refs.join(records, on="name", suffix="_found")
+        # An editor may save an accent or a space as other code points.
+        refs.join(
+            records if decisions else records.clear(),
+            on=pl.col("name").str.normalize("NFKC"),
+            suffix="_found",
+        )
         .filter(*fits)
         .filter(pl.col("side").n_unique().over("decision") == 2)
         .select("decision", "verdict", "side", "record")

@@ -28,10 +28,15 @@ def open_frame(data: object, wanted: Wanted) -> Reader:
     """
     if isinstance(data, list | tuple):
         return _DictReader(data, wanted)
+    return _FrameReader(frame_columns(data), wanted)
+
+
+def frame_columns(data: object) -> list[tuple[str, Values]]:
+    """The columns of a Polars, pandas or Arrow frame."""
     # Whoever has a pandas frame has imported pandas, so it need not be loaded here.
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(data, pandas.DataFrame):
-        return _FrameReader(_pandas_columns(data), len(data), wanted)
+        return _pandas_columns(data)
     if isinstance(data, pl.LazyFrame):
         data = data.collect()
     elif not isinstance(data, pl.DataFrame):
@@ -41,7 +46,7 @@ def open_frame(data: object, wanted: Wanted) -> Reader:
                 "Pass a Polars, pandas or Arrow frame, or a list of dicts."
             )
         data = _from_arrow(data)
-    return _FrameReader(columns_of(data), data.height, wanted)
+    return columns_of(data)
 
 
 def _from_arrow(data: Any) -> pl.DataFrame:
@@ -77,12 +82,12 @@ def _pandas_values(values: Any) -> Values:
         except (ImportError, pl.exceptions.PolarsError):
             pass  # PyArrow is absent, or the time zone is a fixed offset.
     return [
-        None if missing else _plain_value(value)
+        None if missing else plain_value(value)
         for value, missing in zip(values.tolist(), values.isna().tolist(), strict=True)
     ]
 
 
-def _plain_value(value: Any) -> object:
+def plain_value(value: Any) -> object:
     """Dicts that were made from a pandas frame carry its scalars and its nulls."""
     if type(value).__name__ in ("NaTType", "NAType"):
         return None
@@ -100,14 +105,14 @@ class _FrameReader:
 
     delimiter = None
 
-    def __init__(self, columns: Sequence[tuple[str, Values]], height: int, wanted: Wanted) -> None:
+    def __init__(self, columns: Sequence[tuple[str, Values]], wanted: Wanted) -> None:
         self._columns = columns
-        self._height = height
+        self._height = len(columns[0][1]) if columns else 0
         self._wanted = wanted
         # Only their values can tell which keys a column of objects has.
         has_objects = any(isinstance(values, list) for _, values in columns)
         has_paths = any("." in name for name in wanted.names)
-        probe = self._read(0, height if has_objects and has_paths else 0)
+        probe = self._read(0, self._height if has_objects and has_paths else 0)
         require_columns(wanted, probe.cells.columns, probe.unmatched, _NAME)
 
     def parts(self) -> Iterator[Callable[[], Block]]:
@@ -146,7 +151,7 @@ class _DictReader:
             except RepeatedNameError as error:
                 faults[position] = error.in_record()
         columns = {
-            name: object_column([_plain_value(value) for value in values])
+            name: object_column([plain_value(value) for value in values])
             for name, values in values_by_name(picked).items()
         }
         if not records:  # No record lacks a column.

@@ -1,6 +1,7 @@
 """Tells rows of units, and others that belong to a header, from the records under them."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from itertools import takewhile
 
@@ -12,6 +13,8 @@ Row = Sequence[str]
 # A number, a date or a time, with any sign or unit beside it.
 _VALUE = re.compile(r"[-+−(<>$€£¥\s]*[.,]?\d(?:[-\d\s.,:/'’+TZeE]*\S{0,3}|\d?[-\s]\w{3}[-\s]\d.*)")
 _UNITS_LABEL = re.compile(r"#?\s*(?:units?|uom|einheit(?:en)?|unités?)\s*:?", re.IGNORECASE)
+# These stand for "no unit", or underline the header.
+_DASHES = "-–—=_"
 ROWS_COMPARED = 40
 _MOST_UNIT_ROWS = 15
 
@@ -45,13 +48,13 @@ def count_unit_rows(rows: Sequence[Row]) -> int:
         return 0
     later = rows[len(rows) // 2 :]
     columns = [at for at in value_columns(later, 0.5) if at < len(first) and first[at]]
+    named = [at for at in columns if first[at].strip(_DASHES)]
     # What comes again further down, such as M for missing, is a value.
     fresh = [first[at] for at in columns if all(list(row[at:][:1]) != [first[at]] for row in later)]
     units = [cell for cell in fresh if _is_unit(cell)]
     is_sure = len(set(units)) > 1 or any(not one.isalpha() or len(one) > 1 for one in units)
-    # Dashes stand for "no unit", or underline the header.
-    is_marked = _is_labelled(first) or (fresh and not "".join(first).strip("-=_"))
-    if not (is_marked and columns) and not (is_sure and 2 * len(units) >= len(columns)):
+    is_marked = _is_labelled(first) or (fresh and not "".join(first).strip(_DASHES))
+    if not (is_marked and columns) and not (is_sure and 2 * len(units) >= len(named)):
         return 0
     strict = value_columns(later, 1)
 
@@ -71,4 +74,5 @@ def _is_unit(cell: str) -> bool:
     if cell.casefold() in ("na", "n/a", "nan", "n.a.", "nd", "nil", "none", "null"):
         return False
     is_bracketed = cell[0] + cell[-1] in ("[]", "()")
-    return is_bracketed or bool(find_currency(cell) or readings(cell, TokenList()))
+    is_sign = len(cell) <= 4 and any(unicodedata.category(one) == "Sc" for one in cell)
+    return is_bracketed or is_sign or bool(find_currency(cell) or readings(cell, TokenList()))

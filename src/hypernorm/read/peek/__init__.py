@@ -22,6 +22,7 @@ from hypernorm.read.rows import Layout
 from hypernorm.read.sheets.reader import SheetReader, with_header
 from hypernorm.read.sheets.workbook import Grid, Workbook
 from hypernorm.read.source import Source
+from hypernorm.read.totals import is_total
 from hypernorm.records import Block, Reader, Wanted
 
 _BLOCK_BYTES = 1 << 18
@@ -152,7 +153,7 @@ def _guess_sheet(source: Source, file_format: FileFormat) -> _Guess:
 
 def _guess_table(layout: TableLayout, file_format: FileFormat) -> _Guess:
     if file_format.columns:
-        return _Guess(file_format.columns, {"footer_rows": layout.footer_rows})
+        return _Guess(file_format.columns, _footer(layout))
     if layout.header is None:
         columns = _numbered(layout.width)
         return _Guess(columns, {"columns": columns, **_margins(layout)})
@@ -176,7 +177,14 @@ def _numbered(width: int) -> list[str]:
 
 
 def _margins(layout: TableLayout) -> dict[str, object]:
-    return {"skip_after_header": layout.skipped, "footer_rows": layout.footer_rows}
+    return {"skip_after_header": layout.skipped, **_footer(layout)}
+
+
+def _footer(layout: TableLayout) -> dict[str, object]:
+    """A count of lines would take a record from a later file that has no total."""
+    if layout.footer and all(map(is_total, layout.footer)):
+        return {"totals": "skip"}
+    return {"footer_rows": len(layout.footer)}
 
 
 def _sample(

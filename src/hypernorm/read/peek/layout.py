@@ -21,7 +21,7 @@ class TableLayout:
     width: int
     skipped: int
     units: Row
-    footer_rows: int
+    footer: Sequence[Row]
 
 
 def layout_of(head: Sequence[Row], tail: Sequence[Row]) -> TableLayout:
@@ -41,7 +41,7 @@ def layout_of(head: Sequence[Row], tail: Sequence[Row]) -> TableLayout:
         body.width,
         skipped,
         head[start - skipped] if units else (),
-        len(list(takewhile(body.is_footer, reversed(tail)))),
+        list(takewhile(body.is_footer, reversed(tail))),
     )
 
 
