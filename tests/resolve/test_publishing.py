@@ -16,7 +16,8 @@ MERGE = "verdict,left_name,right_name\nsame,Globex,Hank's Shop\n"
 INTERRUPTED = """
 import itertools, os, pathlib, signal, sys, time
 from hypernorm.cli import main
-from hypernorm.store import delta, durable
+from hypernorm.places import durable
+from hypernorm.store import delta
 from hypernorm.store.resolution import Resolutions
 
 def die():

@@ -81,7 +81,7 @@ def test_bundled_receipts_give_the_same_history(site, monkeypatch):
     for name in "12345":
         site.put(f"in/{name}.csv", csv(name))
         site.run()
-    assert len(list(site.store.rglob("bundle-*"))) == 2
+    assert len(list(site.store.rglob("bundles/*"))) == 2
     assert site.rows("id") == list("12345")
 
 

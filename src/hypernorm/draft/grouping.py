@@ -54,7 +54,7 @@ def _as_name(text: str) -> str:
 
 
 def source_of(
-    own: Sequence[Path], foreign: Sequence[Path], folder: Path, store: Path
+    own: Sequence[Path], foreign: Sequence[Path], folder: Path, store: Path | str
 ) -> str | None:
     """A path or glob from `folder` that finds the `own` files and none of the `foreign` ones."""
     paths = [_from(folder, path).parts for path in own]
@@ -67,7 +67,7 @@ def source_of(
     return pattern if found.isdisjoint(path.resolve() for path in foreign) else None
 
 
-def files_of(source: str, folder: Path, store: Path) -> set[Path]:
+def files_of(source: str, folder: Path, store: Path | str) -> set[Path]:
     return {file.path.resolve() for file in find_files(folder, source, store)}
 
 

@@ -1,6 +1,7 @@
 """One version of one contract's tables in a store."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -12,9 +13,11 @@ import polars as pl
 
 from hypernorm.contract.table import Column, metadata_of
 from hypernorm.errors import StoreError, UsageError
-from hypernorm.store import delta, durable
+from hypernorm.places import place_at
+from hypernorm.store import delta
 from hypernorm.store.draft import Draft
 from hypernorm.store.evidence import Evidence
+from hypernorm.store.faults import UNREADABLE
 from hypernorm.store.history import History
 from hypernorm.store.journal import Journal
 from hypernorm.store.partition import Partition
@@ -22,6 +25,7 @@ from hypernorm.store.receipts import Receipt, Table
 from hypernorm.tables import QUARANTINE, canonical_schema
 
 FORMAT = 1
+_MARKER = "store.json"
 
 
 class OvertakenError(StoreError):
@@ -35,12 +39,14 @@ def now() -> str:
 class Dataset:
     """Opening it writes nothing. Threads may share it, each with a connector of its own."""
 
-    def __init__(self, store: Path, name: str, version: int, columns: Sequence[Column]) -> None:
-        self.store = store
+    def __init__(
+        self, store: Path | str, name: str, version: int, columns: Sequence[Column]
+    ) -> None:
+        self.store = place_at(store)
         self.version = version
-        self.folder = store / name / f"v{version}"
-        self.evidence = Evidence(store / name)
-        self.journal = Journal(self.folder / "receipts")
+        self.folder = self.store / name / f"v{version}"
+        self.evidence = Evidence(self.store / name)
+        self.journal = Journal(self.folder)
         self.receipts: list[Receipt] = []
         self._declared = {column.name: column for column in columns}
         self._stored: dict[str, Column] = {}
@@ -48,8 +54,10 @@ class Dataset:
         self._lock = Lock()
         self._delta_lock = Lock()
         self._level_with = 0
-        _check_format(store)
-        self._catch_up()
+        self._is_marked = True
+        self._store_exists = has_store(store)
+        for receipt in self.journal.read():
+            self._apply(receipt)
 
     @property
     def connectors(self) -> list[str]:
@@ -70,7 +78,12 @@ class Dataset:
             return self._histories.get(connector, History(connector)).copy()
 
     def partition(self, connector: str) -> Partition:
-        return Partition(self.folder, connector, self.schema)
+        through = self._histories.get(connector, History(connector)).through
+        return Partition(self.folder, connector, self.schema, through)
+
+    def is_current(self) -> bool:
+        """Whether no other process has committed since this last looked."""
+        return not any(self.journal.after(len(self.receipts)))
 
     def scan(self, table: Table) -> pl.LazyFrame:
         schema = QUARANTINE if table == "quarantine" else self.schema
@@ -86,8 +99,9 @@ class Dataset:
     def prepare(self) -> None:
         """Call this before writing."""
         self.check_meanings()
-        if not (marker := self.store / "store.json").exists():
-            durable.create(marker, json.dumps({"format": FORMAT}).encode() + b"\n")
+        if not self._store_exists:
+            (self.store / _MARKER).create(json.dumps({"format": FORMAT}).encode() + b"\n")
+            self._store_exists = True
 
     def check_meanings(self) -> None:
         changes = []
@@ -115,7 +129,10 @@ class Dataset:
     @contextmanager
     def drafts(self, histories: Sequence[History]) -> Iterator[list[Draft]]:
         """Changes to several connectors, which one receipt commits."""
-        drafts = [Draft(history, self.partition(history.connector)) for history in histories]
+        drafts = [
+            Draft(one, Partition(self.folder, one.connector, self.schema, one.through))
+            for one in histories
+        ]
         may_be_committed = False
         try:
             yield drafts
@@ -123,6 +140,12 @@ class Dataset:
             self._commit(drafts)
         except OvertakenError:
             may_be_committed = False
+            raise
+        except UNREADABLE:
+            if not may_be_committed:
+                # The run that got there first may have swept this one's files.
+                with self._lock:
+                    self._check_not_overtaken(drafts)
             raise
         finally:
             for draft in drafts:
@@ -133,6 +156,9 @@ class Dataset:
             self._update_delta_logs(list(self.receipts))
 
     def _update_delta_logs(self, receipts: list[Receipt]) -> None:
+        if not self._is_marked:
+            self._is_marked = True
+            self.journal.mark(len(receipts))
         if self._stored and self._level_with != len(receipts):
             columns = ((one.name, one.type, one.places) for one in self.columns)
             stored = canonical_schema(column for column in columns if column[0] in self._stored)
@@ -148,29 +174,28 @@ class Dataset:
             return
         deliveries = [one for change in changes.values() for one in change.deliveries]
         publishes = any(delivery.status == "published" for delivery in deliveries)
-        self.evidence.sync()
+        self.evidence.raw_folder.sync()
         with self._lock:
             while True:
-                self._catch_up()
+                self._check_not_overtaken(drafts)
                 self.check_meanings()
-                for draft in drafts:
-                    if self._histories.get(draft.base.connector, draft.base).through != (
-                        draft.base.through
-                    ):
-                        raise OvertakenError("Another run changed the store. Try again.")
                 new = [one for name, one in self._declared.items() if name not in self._stored]
                 number = len(self.receipts) + 1
                 receipt = Receipt(number, now(), changes, tuple(new) if publishes else ())
                 if self.journal.append(receipt):
                     break
             self._apply(receipt)
+            self._is_marked = False
         for draft in drafts:
             if change := changes.get(draft.base.connector):
                 draft.base.apply(change, number)
 
-    def _catch_up(self) -> None:
+    def _check_not_overtaken(self, drafts: Sequence[Draft]) -> None:
         for receipt in self.journal.after(len(self.receipts)):
             self._apply(receipt)
+        for draft in drafts:
+            if self._histories.get(draft.base.connector, draft.base).through != draft.base.through:
+                raise OvertakenError("Another run changed the store. Try again.")
 
     def _apply(self, receipt: Receipt) -> None:
         if receipt.columns:
@@ -180,18 +205,20 @@ class Dataset:
             self._histories.setdefault(name, History(name)).apply(change, receipt.number)
 
 
-def versions_in(store: Path, name: str) -> list[int]:
+def versions_in(store: Path | str, name: str) -> list[int]:
     """The versions that have a receipt, oldest first. A version's first receipt fills it."""
-    firsts = (store / name).glob("v[0-9]*/receipts/0000000001.json")
-    return sorted(int(path.parent.parent.name[1:]) for path in firsts)
+    folder = place_at(store) / name
+    versions = (one for one in folder.names("v") if re.fullmatch(r"v[0-9]+", one))
+    return sorted(int(one[1:]) for one in versions if Journal(folder / one).is_started())
 
 
-def _check_format(store: Path) -> None:
-    marker = store / "store.json"
+def has_store(store: Path | str) -> bool:
+    """A store of another format is an error."""
+    marker = place_at(store) / _MARKER
     try:
-        found = json.loads(marker.read_bytes())["format"]
+        found = json.loads(marker.read())["format"]
     except FileNotFoundError:
-        return
+        return False
     except (ValueError, KeyError, TypeError):
         raise StoreError(f"{marker}: is damaged. Restore it from a backup.") from None
     if found != FORMAT:
@@ -199,3 +226,4 @@ def _check_format(store: Path) -> None:
             f"{store}: the store has format {found}, and this HyperNorm reads format {FORMAT}. "
             "Upgrade HyperNorm. The store was not touched."
         )
+    return True

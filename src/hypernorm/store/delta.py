@@ -5,14 +5,15 @@ import random
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import polars as pl
 
 from hypernorm.contract.table import Metadata
 from hypernorm.errors import StoreError
-from hypernorm.store.receipts import DataFile, Receipt, Table
+from hypernorm.places import Place
+from hypernorm.store import parquet
+from hypernorm.store.receipts import DataFile, Receipt, Table, TableFile
 
 if TYPE_CHECKING:
     from deltalake import DeltaTable, Schema
@@ -22,7 +23,7 @@ _ATTEMPTS = 20
 
 
 def bring_up_to_date(
-    folder: Path, table: Table, schema: pl.Schema, receipts: Sequence[Receipt], metadata: Metadata
+    folder: Place, table: Table, schema: pl.Schema, receipts: Sequence[Receipt], metadata: Metadata
 ) -> None:
     """Adds what the log lacks in one commit. Safe to repeat, and to race."""
     _keep_trying(
@@ -30,12 +31,12 @@ def bring_up_to_date(
     )
 
 
-def replace_contents(path: Path, file: Path | None, rows: int, number: int) -> None:
+def replace_contents(path: Place, file: TableFile | None, number: int) -> None:
     """Makes a table one file, or empty, unless it is at `number` or later. Safe to race."""
-    _keep_trying(path, partial(_overwrite, path, file, rows, number))
+    _keep_trying(path, partial(_overwrite, path, file, number))
 
 
-def _keep_trying(path: Path, commit: Callable[[], None]) -> None:
+def _keep_trying(path: Place, commit: Callable[[], None]) -> None:
     from deltalake.exceptions import DeltaError
 
     for attempt in range(1, _ATTEMPTS + 1):
@@ -52,27 +53,29 @@ def _keep_trying(path: Path, commit: Callable[[], None]) -> None:
     return None
 
 
-def _open(path: Path, schema: "Schema", partition_by: str | None) -> "DeltaTable":
+def _open(path: Place, schema: "Schema", partition_by: str | None) -> "DeltaTable":
     from deltalake import DeltaTable
     from deltalake.exceptions import TableNotFoundError
 
+    options = path.storage_options()
     try:
-        path.mkdir(exist_ok=True)
-        return DeltaTable(path)
+        return DeltaTable(str(path), storage_options=options)
     except TableNotFoundError:
-        return DeltaTable.create(path, schema, partition_by=partition_by)
+        return DeltaTable.create(
+            str(path), schema, partition_by=partition_by, storage_options=options
+        )
 
 
-def _overwrite(path: Path, file: Path | None, rows: int, number: int) -> None:
+def _overwrite(path: Place, file: TableFile | None, number: int) -> None:
     from deltalake.transaction import AddAction, CommitProperties, Transaction
 
-    schema = pl.scan_parquet(file, glob=False).collect_schema() if file else pl.Schema()
+    schema = parquet.scan_files([path / file.name]).collect_schema() if file else pl.Schema()
     log = _open(path, _delta_schema(schema, {}), None)
     if (log.transaction_version(_APPLICATION) or 0) >= number:
         return
-    now, stats = time.time_ns() // 10**6, json.dumps({"numRecords": rows})
+    now, stats = time.time_ns() // 10**6, json.dumps({"numRecords": file.rows if file else 0})
     log.create_write_transaction(
-        [AddAction(file.name, file.stat().st_size, {}, now, True, stats)] if file else [],
+        [AddAction(file.name, file.size, {}, now, True, stats)] if file else [],
         "overwrite",
         _delta_schema(schema, {}) if file else log.schema(),
         commit_properties=CommitProperties(app_transactions=[Transaction(_APPLICATION, number)]),
@@ -80,7 +83,7 @@ def _overwrite(path: Path, file: Path | None, rows: int, number: int) -> None:
 
 
 def _commit(
-    path: Path, table: Table, schema: pl.Schema, receipts: Sequence[Receipt], metadata: Metadata
+    path: Place, table: Table, schema: pl.Schema, receipts: Sequence[Receipt], metadata: Metadata
 ) -> None:
     from deltalake.transaction import AddAction, CommitProperties, RemoveAction, Transaction
 
@@ -97,14 +100,16 @@ def _commit(
         return
     before, after = (_files_after(table, receipts[:count]) for count in (done, len(receipts)))
     now = time.time_ns() // 10**6
+    # Readers that follow the log pass over files that only hold old rows anew.
+    is_news = not all(c.is_compaction for one in receipts[done:] for c in one.changes.values())
     actions: list[AddAction | RemoveAction] = []
     for name, (connector, file) in (before | after).items():
         place, partition = f"_connector={connector}/{name}", {"_connector": connector}
         if name not in before:
             stats = json.dumps({"numRecords": file.rows})
-            actions.append(AddAction(place, file.size, partition, now, True, stats))
+            actions.append(AddAction(place, file.size, partition, now, is_news, stats))
         elif name not in after:
-            actions.append(RemoveAction(place, True, now, file.size, dict(partition)))
+            actions.append(RemoveAction(place, is_news, now, file.size, dict(partition)))
     if actions:
         marker = CommitProperties(app_transactions=[Transaction(_APPLICATION, len(receipts))])
         log.create_write_transaction(

@@ -1,12 +1,12 @@
 """A change to one connector, built up out of sight until it is committed."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 
 import polars as pl
 
-from hypernorm.store import durable
 from hypernorm.store.history import History
 from hypernorm.store.partition import Partition
 from hypernorm.store.receipts import Change, DataFile, Delivery, Seen, Table
@@ -28,6 +28,7 @@ class Draft:
         self._staged: list[DataFile] = []
         self._unwritten: dict[Table, list[pl.DataFrame]] = {"canonical": [], "quarantine": []}
         self._written: list[DataFile] = []
+        self._is_compaction = False
 
     def record(self, delivery: Delivery) -> None:
         self._deliveries[delivery.id] = self.history.deliveries[delivery.id] = delivery
@@ -75,6 +76,16 @@ class Draft:
     def rewrite(self, file: DataFile, rows: pl.DataFrame) -> None:
         self._replace(file, [self.partition.write(file.table, rows)])
 
+    def merge(self, files: Sequence[DataFile]) -> None:
+        """Makes one file of several. A draft that does this must do nothing else."""
+        table = files[0].table
+        parts = self.partition.folder(table).each(self.partition.read, files)
+        merged = self.partition.write(table, pl.concat(parts, how="diagonal", rechunk=True))
+        assert merged.rows == sum(file.rows for file in files), "rows were lost"
+        for file in files:
+            self._replace(file, [merged] if file is files[-1] else [])
+        self._is_compaction = True
+
     def abandon(self) -> None:
         """Leaves nothing to commit."""
         self.history = self.base.copy()
@@ -85,14 +96,18 @@ class Draft:
         files, before = self.history.files, self.base.files
         added = tuple(file for name, file in files.items() if name not in before)
         for table in {file.table for file in added}:
-            durable.sync(self.partition.folder(table))
+            self.partition.folder(table).sync()
         removed = tuple(name for name in before if name not in files)
-        return Change(tuple(self._deliveries.values()), self._seen, added, removed)
+        return Change(
+            tuple(self._deliveries.values()), self._seen, added, removed, self._is_compaction
+        )
 
     def delete_unused(self, in_use: Collection[str]) -> None:
         for file in self._written:
             if file.name not in in_use:
-                self.partition.path(file).unlink(missing_ok=True)
+                # One that stays is swept later.
+                with suppress(OSError):
+                    self.partition.place(file).delete()
 
     def _flush(self, table: Table) -> None:
         if frames := self._unwritten[table]:

@@ -12,79 +12,110 @@ import polars as pl
 
 from hypernorm.contract.plan import Plan
 from hypernorm.errors import StoreError
-from hypernorm.store import durable
+from hypernorm.places import Place
+from hypernorm.store.faults import VERIFY
 
 
 class Evidence:
     """Each file is named by the hash of its content, so writing one twice does no harm."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Place) -> None:
+        self.folder = folder
         self.raw_folder = folder / "raw"
+        self._raw = self.raw_folder.local_view()
+        self._saved_plans: set[str] = set()
 
     def incoming(self) -> AbstractContextManager[Path]:
         """A path to write a delivery's bytes to, before `keep`."""
-        return durable.scratch_file(self.raw_folder)
+        return self._raw.scratch()
 
     def keep(self, scratch: Path, sha256: str) -> None:
-        durable.sync(scratch)
-        scratch.replace(self.raw_folder / sha256)
-
-    def sync(self) -> None:
-        if self.raw_folder.is_dir():
-            durable.sync(self.raw_folder)
+        self._raw.keep(scratch, sha256)
 
     def raw(self, sha256: str) -> Path:
-        return self.raw_folder / sha256
+        """For a store in a bucket this is a temporary copy, so messages name `raw_folder`."""
+        return self._raw.path(sha256)
 
     def checked_raw(self, sha256: str) -> Path:
         """For bytes that were kept by an earlier run."""
-        path = self.raw(sha256)
         try:
-            with path.open("rb") as file:
+            with (path := self.raw(sha256)).open("rb") as file:
                 if hashlib.file_digest(file, "sha256").hexdigest() == sha256:
                     return path
             problem = "no longer match their hash"
         except FileNotFoundError:
             problem = "are missing"
-        raise StoreError(f"{path}: the kept bytes {problem}. Restore the file from a backup.")
+        raise StoreError(f"{self.raw_folder / sha256}: the kept bytes {problem}. {VERIFY}")
 
     def save_plan(self, plan: Plan) -> None:
-        if not (path := self._folder / "plans" / f"{plan.fingerprint}.json").exists():
-            durable.write(path, json.dumps(plan.document, indent=1).encode())
+        if plan.fingerprint in self._saved_plans:
+            return
+        if not (place := self.plan_file(plan.fingerprint)).exists():
+            place.write(json.dumps(plan.document, indent=1).encode())
+        self._saved_plans.add(plan.fingerprint)
 
     def plan(self, fingerprint: str) -> Plan:
-        path = self._folder / "plans" / f"{fingerprint}.json"
-        return Plan.from_document(json.loads(path.read_bytes()))
+        place = self.plan_file(fingerprint)
+        try:
+            return Plan.from_document(json.loads(place.read()))
+        except (ValueError, KeyError, TypeError):
+            raise StoreError(f"{place}: this plan cannot be read. {VERIFY}") from None
 
     def save_rates(self, pinned: pl.DataFrame) -> str:
         pinned.write_parquet(buffer := io.BytesIO())
-        name = hashlib.sha256(buffer.getvalue()).hexdigest()[:24]
-        if not (path := self._rates_file(name)).exists():
-            durable.write(path, buffer.getvalue())
+        name = short_hash(buffer.getvalue())
+        if not (place := self.rates_file(name)).exists():
+            place.write(buffer.getvalue())
         return name
 
     def rates(self, names: Sequence[str]) -> pl.DataFrame:
         """The pinned rates under these names, with each row's name in the column `pin`."""
         if not names:
             return pl.DataFrame()
-        scan = pl.scan_parquet(
-            list(map(self._rates_file, names)), glob=False, include_file_paths="pin"
+        contents = self.folder.each(_checked, map(self.rates_file, names))
+        return pl.concat(
+            pl.read_parquet(content).with_columns(pin=pl.lit(name))
+            for name, content in zip(names, contents, strict=True)
         )
-        return scan.with_columns(pl.col("pin").str.tail(32).str.head(24)).collect()
 
     def save_profiles(self, by_delivery: Mapping[str, object]) -> str:
         content = json.dumps(by_delivery, default=vars, separators=(",", ":")).encode()
-        name = hashlib.sha256(content).hexdigest()[:24]
-        durable.write(self._folder / "profiles" / f"{name}.json", content)
+        self.profiles_file(name := short_hash(content)).write(content)
         return name
 
     def profiles(self, name: str) -> dict[str, Any]:
         """By delivery, then by field."""
-        found: dict[str, Any] = json.loads(
-            (self._folder / "profiles" / f"{name}.json").read_bytes()
-        )
+        found: dict[str, Any] = json.loads(_checked(self.profiles_file(name)))
         return found
 
-    def _rates_file(self, name: str) -> Path:
-        return self._folder / "rates" / f"{name}.parquet"
+    def save_overlap(self, digests: bytes) -> str:
+        """What the next pull may bring again, by which it knows those records."""
+        self.overlap_file(name := short_hash(digests)).write(digests)
+        return name
+
+    def overlap(self, name: str) -> bytes:
+        return _checked(self.overlap_file(name))
+
+    def plan_file(self, fingerprint: str) -> Place:
+        return self.folder / f"plans/{fingerprint}.json"
+
+    def rates_file(self, name: str) -> Place:
+        return self.folder / f"rates/{name}.parquet"
+
+    def profiles_file(self, name: str) -> Place:
+        return self.folder / f"profiles/{name}.json"
+
+    def overlap_file(self, name: str) -> Place:
+        return self.folder / f"overlaps/{name}"
+
+
+def short_hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:24]
+
+
+def _checked(place: Place) -> bytes:
+    if (content := place.read_if_there()) is None:
+        raise StoreError(f"{place}: is missing. {VERIFY}")
+    if not place.name.startswith(short_hash(content)):
+        raise StoreError(f"{place}: no longer matches its hash. {VERIFY}")
+    return content

@@ -3,24 +3,24 @@
 import json
 from pathlib import Path
 
-from hypernorm.store import durable
+from hypernorm.places import Place, place_at
 
 
 class Notifications:
     """One file for each connector, so that runs of different connectors never meet."""
 
-    def __init__(self, store: Path, contract: str) -> None:
-        self._folder = store / contract / "notified"
+    def __init__(self, store: Path | str, contract: str) -> None:
+        self._folder = place_at(store) / contract / "notified"
 
     def told(self, connector: str) -> set[str]:
         try:
-            return set(json.loads(self._file(connector).read_bytes()))
+            return set(json.loads(self._file(connector).read()))
         except (FileNotFoundError, ValueError, TypeError):
             return set()
 
     def remember(self, connector: str, keys: set[str]) -> None:
         if keys != self.told(connector):
-            durable.write(self._file(connector), json.dumps(sorted(keys)).encode())
+            self._file(connector).write(json.dumps(sorted(keys)).encode())
 
-    def _file(self, connector: str) -> Path:
+    def _file(self, connector: str) -> Place:
         return self._folder / f"{connector}.json"

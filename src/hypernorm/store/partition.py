@@ -1,28 +1,41 @@
 """One connector's Parquet files, in each table."""
 
+import hashlib
+import re
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import polars as pl
 
-from hypernorm.store import durable
+from hypernorm.errors import StoreError
+from hypernorm.places import Place, durable
+from hypernorm.store import parquet
+from hypernorm.store.faults import VERIFY
 from hypernorm.store.receipts import DataFile, Table
 from hypernorm.tables import QUARANTINE
 
+FOLDER_PREFIX = "_connector="
+
 
 class Partition:
-    """A file that is written here stays invisible until a receipt names it."""
+    """A file that is written here stays invisible until a receipt names it.
 
-    def __init__(self, version_folder: Path, connector: str, canonical: pl.Schema) -> None:
+    Its name holds `through`, the connector's last receipt when the work began. Once the connector
+    has a later one, that work cannot be committed any more, and its files can go.
+    """
+
+    def __init__(
+        self, version_folder: Place, connector: str, canonical: pl.Schema, through: int
+    ) -> None:
         self._folder = version_folder
         self._connector = connector
         self._canonical = canonical
+        self._through = through
 
-    def folder(self, table: Table) -> Path:
-        return self._folder / table / f"_connector={self._connector}"
+    def folder(self, table: Table) -> Place:
+        return self._folder / f"{table}/{FOLDER_PREFIX}{self._connector}"
 
-    def path(self, file: DataFile) -> Path:
+    def place(self, file: DataFile) -> Place:
         return self.folder(file.table) / file.name
 
     def schema(self, table: Table) -> pl.Schema:
@@ -36,37 +49,35 @@ class Partition:
         wrong = {name: dtype for name, dtype in rows.schema.items() if schema.get(name) != dtype}
         assert not wrong, f"{wrong} do not fit the {table} table"
         deliveries = deliveries or rows["_delivery"].unique(maintain_order=True).to_list()
-        file = DataFile(table, _new_name(), rows.height, 0, tuple(deliveries))
-        durable.make_folder(self.folder(table))
         in_order = rows.select(name for name in schema if name in rows.columns)
-        try:
-            in_order.write_parquet(self.path(file), compression="snappy", row_group_size=131_072)
-        except pl.exceptions.ComputeError as error:
-            raise OSError(None, str(error), str(self.path(file))) from error
-        durable.sync(self.path(file))
-        return replace(file, size=self.path(file).stat().st_size)
+        place = self.folder(table) / self._new_name()
+        size, sha256 = parquet.write_file(place, in_order)
+        return DataFile(table, place.name, rows.height, size, sha256, tuple(deliveries))
 
     def link(self, file: DataFile, table: Table) -> DataFile:
-        """The same rows in another table, without a copy."""
-        linked = replace(file, table=table, name=_new_name())
-        durable.make_folder(self.folder(table))
-        self.path(linked).hardlink_to(self.path(file))
+        """The same rows in another table, without reading them."""
+        linked = replace(file, table=table, name=self._new_name())
+        self.place(file).copy_to(self.place(linked))
         return linked
 
     def scan(self, table: Table, files: Sequence[DataFile]) -> pl.LazyFrame:
         if not files:
             return self.schema(table).to_frame().lazy()
-        return pl.scan_parquet(
-            [self.path(file) for file in files],
-            schema=self.schema(table),
-            missing_columns="insert",
-            glob=False,
-            hive_partitioning=False,
-        )
+        places = [self.place(file) for file in files]
+        return parquet.scan_files(places, schema=self.schema(table), missing_columns="insert")
 
     def read(self, file: DataFile) -> pl.DataFrame:
-        return pl.read_parquet(self.path(file), glob=False, hive_partitioning=False)
+        """For rows that are written again, where damage would get a new, valid hash."""
+        content = self.place(file).read()
+        if hashlib.sha256(content).hexdigest() != file.sha256:
+            raise StoreError(f"{self.place(file)}: no longer matches its hash. {VERIFY}")
+        return pl.read_parquet(content)
+
+    def _new_name(self) -> str:
+        return f"part-{self._through:010}-{durable.unique_name()}.parquet"
 
 
-def _new_name() -> str:
-    return f"part-{durable.unique_name()}.parquet"
+def number_in(file_name: str) -> int | None:
+    """None for a file that HyperNorm did not write."""
+    found = re.fullmatch(r"part-([0-9]{10})-[0-9a-f]+\.parquet", file_name)
+    return int(found[1]) if found else None

@@ -1,4 +1,4 @@
-"""The records that a store is made of. Their field names are its format."""
+"""The records that a store is made of. Their field names and defaults are its format."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
@@ -43,6 +43,8 @@ class Delivery:
     extends_earlier: bool = False
     # Where this delivery's bytes start in a log.
     log_offset: int | None = None
+    # On a log's first delivery: the line of column names that it is read with, as Latin-1.
+    log_header: str | None = None
     # The last line of a rotated log, which never got its line end.
     unfinished: bool = False
     # Of a pull from an API, a database or a historian: what was asked, and the cursor it reached.
@@ -109,7 +111,18 @@ class DataFile:
     name: str
     rows: int
     size: int
+    sha256: str
     deliveries: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class TableFile:
+    """A Parquet file that is a whole table of `resolve`."""
+
+    name: str
+    rows: int
+    size: int
+    sha256: str
 
 
 @dataclass(frozen=True)
@@ -120,17 +133,20 @@ class Change:
     seen: dict[str, Seen] = field(default_factory=dict)
     added: tuple[DataFile, ...] = ()
     removed: tuple[str, ...] = ()
+    # The added files hold just the rows of the removed ones.
+    is_compaction: bool = False
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
         seen = data.get("seen", {}).items()
         added = data.get("added", ())
-        return cls(
-            tuple(map(Delivery.from_json, data.get("deliveries", ()))),
-            {name: Seen(tuple(one["stamp"]), one["delivery"]) for name, one in seen},
-            tuple(DataFile(**one | {"deliveries": tuple(one["deliveries"])}) for one in added),
-            tuple(data.get("removed", ())),
-        )
+        nested: dict[str, Any] = {
+            "deliveries": tuple(map(Delivery.from_json, data.get("deliveries", ()))),
+            "seen": {name: Seen(**one | {"stamp": tuple(one["stamp"])}) for name, one in seen},
+            "added": tuple(DataFile(**f | {"deliveries": tuple(f["deliveries"])}) for f in added),
+            "removed": tuple(data.get("removed", ())),
+        }
+        return cls(**data | nested)
 
 
 @dataclass(frozen=True)
@@ -147,4 +163,4 @@ class Receipt:
     def from_json(cls, data: dict[str, Any]) -> Self:
         changes = {name: Change.from_json(one) for name, one in data["changes"].items()}
         columns = tuple(Column(**one) for one in data.get("columns", ()))
-        return cls(data["number"], data["at"], changes, columns)
+        return cls(**data | {"changes": changes, "columns": columns})

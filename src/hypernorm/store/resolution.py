@@ -1,18 +1,21 @@
 """The tables that `resolve` makes. They are replaced together, one generation at a time."""
 
 import json
+import re
 import time
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
-from pathlib import Path
 from typing import Any, Literal, get_args
 
 import polars as pl
 
 from hypernorm.errors import StoreError
-from hypernorm.store import delta, durable
+from hypernorm.places import Place, durable
+from hypernorm.store import delta, parquet
 from hypernorm.store.dataset import OvertakenError, now
+from hypernorm.store.partition import number_in
+from hypernorm.store.receipts import TableFile
 
 ResolutionTable = Literal[
     "resolved", "conflicts", "entities", "review", "entity_changes", "entity_memory"
@@ -23,6 +26,7 @@ LASTING: tuple[ResolutionTable, ...] = ("entity_changes", "entity_memory")
 _PUBLIC = [table for table in get_args(ResolutionTable) if table != "entity_memory"]
 # Every generation is a whole copy, so a replaced one stays only as long as a query may take.
 KEEP_SECONDS = 3600
+_RECORD = re.compile(r"[0-9]{10}\.json")
 
 
 @dataclass(frozen=True)
@@ -33,12 +37,6 @@ class Basis:
     entity_rules: str
     decisions: str
     conflict_rules: str
-
-
-@dataclass(frozen=True)
-class TableFile:
-    name: str
-    rows: int
 
 
 @dataclass(frozen=True)
@@ -57,23 +55,26 @@ class Generation:
 class Resolutions:
     """Opening it writes nothing."""
 
-    def __init__(self, version_folder: Path) -> None:
+    def __init__(self, version_folder: Place) -> None:
         self._folder = version_folder
         self._records = version_folder / "resolutions"
 
     def latest(self) -> Generation | None:
-        numbers = [int(path.stem) for path in self._records.glob("[0-9]" * 10 + ".json")]
+        numbers = [int(name[:10]) for name in self._records.names() if _RECORD.fullmatch(name)]
         return self._read(max(numbers)) if numbers else None
 
+    def place(self, generation: Generation, table: ResolutionTable) -> Place:
+        return self._folder / table / generation.files[table].name
+
     def scan(self, generation: Generation, table: ResolutionTable) -> pl.LazyFrame:
-        path = self._path(generation, table)
+        path = self.place(generation, table)
         if not path.exists():
             advice = "Restore it from a backup" if table in LASTING else "Run `hypernorm resolve`"
             raise StoreError(f"{path}: is missing. {advice}.")
-        return pl.scan_parquet(path, glob=False, hive_partitioning=False)
+        return parquet.scan_files([path])
 
     def is_whole(self, generation: Generation) -> bool:
-        return all(self._path(generation, table).exists() for table in generation.files)
+        return all(self.place(generation, table).exists() for table in generation.files)
 
     def publish(
         self,
@@ -92,54 +93,48 @@ class Resolutions:
             if self._record(number).exists():
                 raise overtaken
             files = {
-                table: TableFile(name, self._put(table, name, rows, previous))
-                for table, rows in tables.items()
+                table: self._put(table, name, rows, previous) for table, rows in tables.items()
             }
             generation = Generation(number, now(), through, basis, files, report)
             may_be_published = True
             content = json.dumps(asdict(generation)).encode() + b"\n"
-            if not (may_be_published := durable.create(self._record(number), content)):
+            if not (may_be_published := self._record(number).create(content)):
                 raise overtaken
             return generation
         finally:
             for table in () if may_be_published else tables:
-                (self._folder / table / name).unlink(missing_ok=True)
+                (self._folder / table / name).delete()
 
     def finish(self, generation: Generation) -> None:
         """Shows a generation to outside readers, then deletes old ones. Safe to repeat."""
         for table in _PUBLIC:
             folder = self._folder / table
             if file := generation.files.get(table):
-                delta.replace_contents(folder, folder / file.name, file.rows, generation.number)
-            elif any(folder.glob("_delta_log/*.json")):
-                delta.replace_contents(folder, None, 0, generation.number)
+                delta.replace_contents(folder, file, generation.number)
+            elif (folder / "_delta_log").names("0"):
+                delta.replace_contents(folder, None, generation.number)
         self._sweep(generation)
 
     def _put(
         self, table: ResolutionTable, name: str, rows: pl.DataFrame | None, old: Generation | None
-    ) -> int:
-        path = self._folder / table / name
-        durable.make_folder(path.parent)
+    ) -> TableFile:
+        folder = self._folder / table
         if rows is None:
             assert old is not None
-            path.hardlink_to(self._path(old, table))
-            count = old.files[table].rows
+            self.place(old, table).copy_to(folder / name)
+            file = replace(old.files[table], name=name)
         else:
-            try:
-                rows.write_parquet(path, compression="snappy")
-            except pl.exceptions.ComputeError as error:
-                raise OSError(None, str(error), str(path)) from error
-            durable.sync(path)
-            count = rows.height
-        durable.sync(path.parent)
-        return count
+            file = TableFile(name, rows.height, *parquet.write_file(folder / name, rows))
+        folder.sync()
+        return file
 
     def _sweep(self, latest: Generation) -> None:
         """A file's name holds its generation, so those of a killed run go with the others."""
-        by_number: dict[int, list[Path]] = {}
+        by_number: dict[int, list[Place]] = {}
         for table in get_args(ResolutionTable):
-            for path in (self._folder / table).glob("part-" + "[0-9]" * 10 + "-*.parquet"):
-                by_number.setdefault(int(path.name.split("-")[1]), []).append(path)
+            for name in (self._folder / table).names("part-"):
+                if (number := number_in(name)) is not None:
+                    by_number.setdefault(number, []).append(self._folder / table / name)
         for number, paths in sorted(by_number.items()):
             if number >= latest.number:
                 return
@@ -147,18 +142,15 @@ class Resolutions:
             if time.time() - replaced_at < KEEP_SECONDS:
                 return
             for path in paths:
-                path.unlink(missing_ok=True)
+                path.delete()
 
-    def _path(self, generation: Generation, table: ResolutionTable) -> Path:
-        return self._folder / table / generation.files[table].name
-
-    def _record(self, number: int) -> Path:
+    def _record(self, number: int) -> Place:
         return self._records / f"{number:010}.json"
 
     def _read(self, number: int) -> Generation:
         path = self._record(number)
         try:
-            data = json.loads(path.read_bytes())
+            data = json.loads(path.read())
             files = {table: TableFile(**file) for table, file in data["files"].items()}
             return Generation(**data | {"basis": Basis(**data["basis"]), "files": files})
         except (ValueError, KeyError, TypeError, AttributeError) as error:

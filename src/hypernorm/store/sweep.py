@@ -1,61 +1,98 @@
 """Deletes the files that no reader and no running job can still need."""
 
+import re
 import time
 from collections.abc import Collection, Iterable
-from contextlib import suppress
 from datetime import datetime
-from pathlib import Path
 from typing import get_args
 
+from hypernorm.places import Place
+from hypernorm.places.durable import UNFINISHED
 from hypernorm.store.dataset import Dataset
-from hypernorm.store.durable import UNFINISHED
+from hypernorm.store.partition import FOLDER_PREFIX, number_in
 from hypernorm.store.receipts import Delivery, Table
 
 # Longer than any query, and than any run whose files no receipt names yet.
 GRACE_SECONDS = 7 * 86_400
+# Longer than any pause in the writing of one file.
+UNFINISHED_SECONDS = 86_400
+_HASH = re.compile(r"[0-9a-f]{24,64}")
 
 
-def sweep_tables(dataset: Dataset, retained: Collection[str]) -> None:
+def sweep_tables(dataset: Dataset, retained: Collection[str]) -> int:
     """Call this once the Delta logs are level. `retained` connectors have a `retain`."""
-    removed_at = {
-        name: receipt.at
-        for receipt in dataset.receipts
-        for change in receipt.changes.values()
-        for name in change.removed
-    }
-    for connector in dataset.connectors:
-        in_use, partition = dataset.history(connector).files, dataset.partition(connector)
-        for table in get_args(Table):
+    deleted = sweep_unfinished(dataset.evidence.raw_folder)
+    for table in get_args(Table):
+        for folder in (dataset.folder / table).names(FOLDER_PREFIX):
+            connector = folder.removeprefix(FOLDER_PREFIX)
             # An old quarantine file holds values that `retain` promises to delete.
             grace = 0 if table == "quarantine" and connector in retained else GRACE_SECONDS
-            for path in partition.folder(table).glob("part-*.parquet"):
-                if path.name in removed_at:
-                    if (
-                        time.time() - datetime.fromisoformat(removed_at[path.name]).timestamp()
-                        > grace
-                    ):
-                        path.unlink(missing_ok=True)
-                elif path.name not in in_use:
-                    _delete_if_older(path, time.time() - GRACE_SECONDS)
-    for path in dataset.evidence.raw_folder.glob(f"{UNFINISHED}*"):
-        _delete_if_older(path, time.time() - 86_400)
+            deleted += _sweep_partition(dataset, connector, table, grace)
+    return deleted
 
 
-def sweep_expired_bytes(raw_folder: Path, deliveries: Iterable[Delivery]) -> None:
+def sweep_unfinished(folder: Place) -> int:
+    limit = time.time() - UNFINISHED_SECONDS
+    return sum(_delete_if_older(folder / name, limit) for name in folder.names(UNFINISHED))
+
+
+def sweep_unnamed(folder: Place, named: Collection[str]) -> int:
+    """Evidence that a run kept and never committed. To keep it again makes it young again."""
+    limit = time.time() - GRACE_SECONDS
+    stems = {name: name.partition(".")[0] for name in folder.names()}
+    unnamed = (name for name, stem in stems.items() if stem not in named and _HASH.fullmatch(stem))
+    return sum(_delete_if_older(folder / name, limit) for name in unnamed)
+
+
+def sweep_expired_bytes(raw_folder: Place, deliveries: Iterable[Delivery]) -> None:
     """Deliveries with the same bytes share one file, which goes when all of them have expired."""
     needed, received = set(), dict[str, float]()
     for delivery in deliveries:
         if delivery.expired:
-            at = datetime.fromisoformat(delivery.received_at).timestamp()
-            received[delivery.raw] = max(at, received.get(delivery.raw, 0))
+            received[delivery.raw] = max(
+                _seconds(delivery.received_at), received.get(delivery.raw, 0)
+            )
         else:
             needed.add(delivery.raw)
-    for name in received.keys() - needed:
-        # A newer file was kept again by a run that has not committed yet.
-        _delete_if_older(raw_folder / name, max(received[name] + 1, time.time() - 86_400))
+    for name in filter(_HASH.fullmatch, set(raw_folder.names()) - needed):
+        # A newer file was kept by a run that has not committed yet.
+        limit = max(received.get(name, 0) + 1, time.time() - UNFINISHED_SECONDS)
+        _delete_if_older(raw_folder / name, limit)
 
 
-def _delete_if_older(path: Path, limit: float) -> None:
-    with suppress(FileNotFoundError):
-        if path.stat().st_ctime < limit:
-            path.unlink()
+def _sweep_partition(dataset: Dataset, connector: str, table: Table, grace: int) -> int:
+    history, folder = dataset.history(connector), dataset.partition(connector).folder(table)
+    unused = {name: number_in(name) for name in folder.names() if name not in history.files}
+    removed_at = {
+        name: receipt.at
+        for receipt in (dataset.receipts if unused else ())
+        if connector in receipt.changes
+        for name in receipt.changes[connector].removed
+    }
+
+    def is_due(name: str, began_after: int) -> bool:
+        if name in removed_at:
+            return time.time() - _seconds(removed_at[name]) > grace
+        if began_after < history.through:
+            return True
+        # A receipt that this process has not read may name it.
+        is_old = _is_older(folder / name, time.time() - GRACE_SECONDS)
+        return is_old and dataset.is_current()
+
+    due = [name for name, number in unused.items() if number is not None and is_due(name, number)]
+    return len(list(folder.each(lambda name: (folder / name).delete(), due)))
+
+
+def _delete_if_older(place: Place, limit: float) -> bool:
+    if is_older := _is_older(place, limit):
+        place.delete()
+    return is_older
+
+
+def _is_older(place: Place, limit: float) -> bool:
+    changed_at = place.changed_at()
+    return changed_at is not None and changed_at < limit
+
+
+def _seconds(moment: str) -> float:
+    return datetime.fromisoformat(moment).timestamp()

@@ -23,7 +23,7 @@ from hypernorm.draft.target import Target, targets_of
 from hypernorm.draft.whole_contract import draft_contract
 from hypernorm.draft.yaml_text import block_lines, plain_data
 from hypernorm.errors import ContractError, UsageError
-from hypernorm.store.durable import as_store_error
+from hypernorm.store.faults import as_store_error
 from hypernorm.units import UnitError
 from hypernorm.workflows.workspace import Workspace
 
@@ -57,11 +57,10 @@ def infer(
     given = [files] if isinstance(files, str | os.PathLike) else files
     paths = list(dict.fromkeys(map(Path, given)))
     path = None if contract is None else Path(contract)
-    _check_call(paths, path, connector, store, write)
+    _check_call(paths, path, connector, write)
     document = read_document(path) if path and path.exists() and path.stat().st_size else None
     folder = path.absolute().parent if path else Path.cwd()
-    place = folder / ".hypernorm" if store is None else Path(store).absolute()
-    workspace = Workspace(_unfinished_contract(document, path), folder, place)
+    workspace = Workspace.of(_unfinished_contract(document, path), folder, store)
     feeds, proposal = _feeds(paths, connector, workspace), Proposal()
     if path and workspace.contract.canonical_fields:
         targets = _targets(workspace, path)
@@ -79,7 +78,7 @@ def infer(
 
 
 def _check_call(
-    paths: Sequence[Path], contract: Path | None, connector: str | None, store: object, write: bool
+    paths: Sequence[Path], contract: Path | None, connector: str | None, write: bool
 ) -> None:
     if not paths:
         raise UsageError("infer needs a file. Name at least one of the vendor's.")
@@ -91,8 +90,6 @@ def _check_call(
         raise UsageError(f'"{connector}" cannot name a connector: {NAME_RULE}.')
     if write and contract is None:
         raise UsageError("There is no contract to write to. Give its path as `contract`.")
-    if "://" in str(store):
-        raise UsageError(f"{store}: infer reads only a store in a local folder. Leave out --store.")
 
 
 def _unfinished_contract(document: Document | None, path: Path | None) -> Contract:
@@ -139,7 +136,7 @@ def _targets(workspace: Workspace, path: Path) -> list[Target]:
 
 def _published(workspace: Workspace) -> dict[str, list[str]]:
     """Some of each connector's published values, by field."""
-    if not (workspace.store / "store.json").exists():
+    if not workspace.has_store():
         return {}
     values: dict[str, list[str]] = defaultdict(list)
     with as_store_error(workspace.store):

@@ -10,34 +10,35 @@ from hypernorm.contract.plan import catalog_of
 from hypernorm.contract.table import Column, columns_of
 from hypernorm.errors import UsageError
 from hypernorm.phrases import suggestion
+from hypernorm.places import location_of
 from hypernorm.rates import RateBook
+from hypernorm.rates.offline import is_offline
 from hypernorm.rates.supply import RateSupply
-from hypernorm.store.dataset import Dataset, versions_in
+from hypernorm.store.dataset import Dataset, has_store, versions_in
+from hypernorm.store.faults import as_store_error
 
 
 @dataclass(frozen=True)
 class Workspace:
     contract: Contract
     folder: Path
-    store: Path
+    # A folder, or an s3:// URL.
+    store: Path | str
     # The address of a Dask scheduler, whose workers then do the converting.
     scheduler: str | None = None
 
     @classmethod
     def of(cls, contract: Contract, folder: Path, store: str | os.PathLike[str] | None) -> Self:
-        if "://" in str(store):
-            raise UsageError(f"{store}: the store must be a local folder.")
-        place = folder / ".hypernorm" if store is None else Path(store).absolute()
-        return cls(contract, folder, place)
+        return cls(contract, folder, folder / ".hypernorm" if store is None else location_of(store))
 
     @property
     def columns(self) -> list[Column]:
         return columns_of(self.contract, catalog_of(self.contract))
 
     @property
-    def rates_folder(self) -> Path:
+    def rates_folder(self) -> Path | str:
         # No contract's name starts with a dot, so none can collide with this.
-        return self.store / ".ecb"
+        return self.store / ".ecb" if isinstance(self.store, Path) else f"{self.store}/.ecb"
 
     def rate_book(self) -> RateBook:
         rates = self.contract.rates
@@ -46,8 +47,7 @@ class Workspace:
 
     def rate_supply(self, *, may_fetch: bool) -> RateSupply:
         rates = self.contract.rates
-        is_offline = rates.offline or os.environ.get("HYPERNORM_OFFLINE", "") not in ("", "0")
-        fetches = may_fetch and rates.ecb and not is_offline
+        fetches = may_fetch and rates.ecb and not (rates.offline or is_offline())
         return RateSupply(self.rate_book, self.rates_folder if fetches else None)
 
     def dataset(self) -> Dataset:
@@ -65,8 +65,12 @@ class Workspace:
         older = [version for version in self.versions() if version < dataset.version]
         return self.stored_dataset(older[-1]) if older and not dataset.receipts else None
 
+    def has_store(self) -> bool:
+        with as_store_error(self.store):
+            return has_store(self.store)
+
     def require_store(self) -> None:
-        if not (self.store / "store.json").exists():
+        if not self.has_store():
             raise UsageError(
                 f"{self.store}: there is no store here yet. "
                 "Run `hypernorm run` first, or name the store with --store."

@@ -1,0 +1,38 @@
+"""Where a store's files are: on a disk, or in a bucket."""
+
+import os
+import re
+from pathlib import Path
+
+from hypernorm.errors import UsageError, needs_extra
+from hypernorm.places.local import LocalPlace
+from hypernorm.places.place import Place
+
+__all__ = ["Place", "location_of", "place_at"]
+
+# Three clients read these URLs, and they disagree about other characters.
+_BUCKET_URL = re.compile(r"s3://[\w.-]+(/(?!\.\.?(/|$))[\w.=-]+)*", re.ASCII)
+
+
+def location_of(given: str | os.PathLike[str]) -> Path | str:
+    """What a user names as a store: an absolute path, or else an s3:// URL."""
+    text = os.fspath(given)
+    # A URL that has been through `Path` has lost a slash.
+    if not re.match(r"[a-z][a-z0-9+]+:/", text, re.IGNORECASE):
+        return Path(text).expanduser().absolute()
+    if not _BUCKET_URL.fullmatch(url := text.rstrip("/")):
+        # What was given may hold a password, so it is not repeated.
+        raise UsageError(
+            "The store must be a folder, or a URL such as s3://bucket/prefix, written with "
+            "letters, digits and - _ . = only. Keys and endpoints come from the AWS_ variables."
+        )
+    return url
+
+
+def place_at(location: Path | str) -> Place:
+    if isinstance(location, Path):
+        return LocalPlace(location)
+    with needs_extra("s3", "A store on S3"):
+        from hypernorm.places.bucket import BucketPlace
+    bucket, _, key = location.removeprefix("s3://").partition("/")
+    return BucketPlace(bucket, key)

@@ -1,0 +1,95 @@
+"""A place on a disk, which must support hard links."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO, Self
+
+from hypernorm.places import durable
+from hypernorm.places.place import Item, LocalView, Place, Result
+
+
+@dataclass(frozen=True)
+class LocalPlace(Place):
+    _path: Path
+
+    def __str__(self) -> str:
+        return str(self._path)
+
+    def __truediv__(self, name: str) -> Self:
+        return type(self)(self._path / name)
+
+    @property
+    def name(self) -> str:
+        return self._path.name
+
+    def storage_options(self) -> None:
+        return None
+
+    def names(self, prefix: str = "", after: str = "") -> list[str]:
+        try:
+            # Without pathlib, which takes longer than the call itself.
+            names = os.listdir(self._path)  # noqa: PTH208
+        except FileNotFoundError:
+            return []
+        return [name for name in names if name.startswith(prefix) and name > after]
+
+    def changed_at(self) -> float | None:
+        try:
+            # Unlike the time of writing, this also moves with a link, a rename and a restore.
+            return self._path.stat().st_ctime
+        except FileNotFoundError:
+            return None
+
+    def open(self) -> BinaryIO:
+        return self._path.open("rb")
+
+    def each(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        return map(work, items)
+
+    def write(self, content: bytes) -> None:
+        durable.write(self._path, content)
+
+    def create(self, content: bytes) -> bool:
+        return durable.create(self._path, content)
+
+    @contextmanager
+    def producing(self) -> Iterator[Path]:
+        durable.make_folder(self._path.parent)
+        try:
+            yield self._path
+            durable.sync(self._path)
+        except BaseException:
+            self.delete()
+            raise
+
+    def copy_to(self, target: Self) -> None:
+        durable.make_folder(target._path.parent)
+        target._path.hardlink_to(self._path)
+
+    def sync(self) -> None:
+        if self._path.is_dir():
+            durable.sync(self._path)
+
+    def delete(self) -> None:
+        self._path.unlink(missing_ok=True)
+
+    def local_view(self) -> LocalView:
+        return _Folder(self._path)
+
+
+@dataclass(frozen=True)
+class _Folder:
+    _path: Path
+
+    def scratch(self) -> AbstractContextManager[Path]:
+        return durable.scratch_file(self._path)
+
+    def keep(self, scratch: Path, name: str) -> None:
+        durable.sync(scratch)
+        scratch.replace(self._path / name)
+
+    def path(self, name: str) -> Path:
+        return self._path / name

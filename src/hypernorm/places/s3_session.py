@@ -1,0 +1,75 @@
+"""One S3 client for a process, and the same settings for Polars and Delta."""
+
+import errno
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property, lru_cache
+from threading import Lock
+
+import botocore.session
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
+
+REQUESTS_AT_ONCE = 16
+_ERRNOS = {
+    **dict.fromkeys(("NoSuchKey", "404"), errno.ENOENT),
+    "PreconditionFailed": errno.EEXIST,
+    "ConditionalRequestConflict": errno.EAGAIN,
+}
+_lock = Lock()
+
+
+class Session:
+    def __init__(self, bucket: str) -> None:
+        self._bucket = bucket
+        self._session = botocore.session.get_session()
+        config = Config(
+            connect_timeout=10,
+            retries={"mode": "standard"},
+            max_pool_connections=2 * REQUESTS_AT_ONCE,
+        )
+        self.client = self._session.create_client("s3", os.getenv("AWS_REGION"), config=config)
+        self.is_known_to_refuse_overwrites = False
+
+    def storage_options(self) -> dict[str, str]:
+        """Left alone, each client would look for keys its own way, and might find other ones."""
+        if (credentials := self._session.get_credentials()) is None:
+            raise NoCredentialsError
+        keys = credentials.get_frozen_credentials()
+        options = {"aws_access_key_id": keys.access_key, "aws_secret_access_key": keys.secret_key}
+        return options | ({"aws_session_token": keys.token} if keys.token else {}) | self._address
+
+    @cached_property
+    def _address(self) -> dict[str, str]:
+        # botocore follows a bucket to its region, and the other clients do not.
+        region = self.client.head_bucket(Bucket=self._bucket).get("BucketRegion")
+        options = {"aws_region": region or self.client.meta.region_name}
+        endpoint = self.client.meta.endpoint_url
+        if endpoint.endswith(".amazonaws.com") and ".vpce." not in endpoint:
+            return options
+        is_plain = str(endpoint.startswith("http:")).lower()
+        return options | {"aws_endpoint_url": endpoint, "aws_allow_http": is_plain}
+
+
+def session_for(bucket: str) -> Session:
+    settings = frozenset(item for item in os.environ.items() if item[0].startswith("AWS_"))
+    with _lock:
+        return _session(bucket, os.getpid(), settings)
+
+
+@lru_cache(8)
+def _session(bucket: str, *_depends_on: object) -> Session:
+    return Session(bucket)
+
+
+@contextmanager
+def as_os_error(url: str) -> Iterator[None]:
+    try:
+        yield
+    except ClientError as error:
+        answer = error.response["Error"]
+        code, message = answer.get("Code"), answer.get("Message")
+        raise OSError(_ERRNOS.get(code, errno.EIO), f"{message} ({code})", url) from error
+    except BotoCoreError as error:
+        raise OSError(errno.EIO, str(error), url) from error
