@@ -46,6 +46,7 @@ def test_spellings_of_one_name_are_linked(match, one, other, vendor):
         ("Delta Air Lines", "Delta Dental"),
         ("General Motors", "General Electric"),
         ("First National Bank", "First National Insurance"),
+        ("Johnson & Johnson", "Johnson Controls International"),
         ("Deutsche Bank", "Deutsche Bahn"),
         ("Acme Foods Ltd", "Apex Foods Ltd"),
         ("Initech", "Initrode"),
@@ -68,6 +69,24 @@ def test_a_chain_of_likenesses_does_not_join_its_ends(match):
     assert match(list(zip("ab", names[:2], strict=True))).shape == "aa"
     ids = match(list(zip("abc", names, strict=True))).ids
     assert ids[0] != ids[2]
+
+
+def test_a_swapped_word_is_no_link_in_a_short_list(match):
+    names = [f"{one} {other}" for one in ("Amber", "Birch", "Dune") for other in "Bay Hill".split()]
+    names += ["Kelp", "Lotus", "Heron", "Indigo", "Fjord", "Cobalt", "Ember", "Granite", "Juniper"]
+    pairs = [(vendor, name + end) for name in names for vendor, end in (("a", ""), ("b", " Group"))]
+    banks = [("a", "First National Bank of Ohio"), ("b", "First National Bank of Iowa")]
+    assert match([*banks, *pairs]).shape.startswith("abcc")
+
+
+def test_two_names_of_one_vendor_that_each_have_a_partner_stay_two(match):
+    group, marine = "Kestrel Osprey", "Kestrel Osprey Marine"
+    assert match([("a", group), ("b", group), ("a", marine), ("c", marine)]).shape == "aabb"
+
+
+@pytest.mark.parametrize("name", ["N/A", "unknown", "-"])
+def test_a_word_for_no_name_is_no_entity(match, name):
+    assert match([("a", name), ("b", name), *BYSTANDERS]).ids[:2] == [None, None]
 
 
 def test_a_subsidiary_is_not_taken_when_the_parent_has_its_partner(match):

@@ -83,6 +83,6 @@ def _name_strength(names: int) -> pl.Expr:
         + 3.0 * unique
         - 0.6 * (1 - pl.col("leading"))
         - 1.5 * swapped
-        - 4.0 * scarcity * (swapped - 0.5).clip(0, 0.75)
+        - 4.0 * scarcity * ((swapped - 0.5).clip(0, 0.75) + 0.5 * (swapped >= 1))
     )
     return pl.max_horizontal(weighed, 12.0 * pl.col("equal"), 6.0 * pl.col("acronym"))

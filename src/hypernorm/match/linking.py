@@ -55,7 +55,7 @@ class _Linker:
     def __init__(self, records: Records) -> None:
         self._records = records
         self._frame = records.frame
-        self.clusters = Clusters(records.frame.height)
+        self.clusters = Clusters(records.frame["connector"])
         self.evidence = Evidence(records)
         self._links: list[pl.DataFrame] = []
         self._doubts: list[pl.DataFrame] = []

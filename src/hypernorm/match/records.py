@@ -12,6 +12,8 @@ from hypernorm.similarity.name_cleaning import core_name, name_key, plain_text
 
 # What vendors write where they have no identifier. Shared, it would join strangers.
 _PLACEHOLDER = r"^(|00+|NA|NONE|NULL|UNKNOWN|TBD|X+)$"
+# The same for a name. "NA" and "X" are real ones.
+_NO_NAME = r"(?i)^(|-+|[–—?.]|#?n/a|n\.a\.|none|null|unknown|tbd|not (available|applicable))$"
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ def distinct_records(
     described = rows.select(
         *(pl.col(field).alias(f"evidence:{field}") for field in fields),
         *narrowing,
-        name=pl.col(name).cast(pl.String).str.strip_chars().replace("", None),
+        name=_name(name),
         connector=pl.col("_connector").cast(pl.String),
         **codes,
     )
@@ -94,6 +96,11 @@ def described_by(columns: Sequence[str]) -> pl.Expr:
 
 def _is_measure(dtype: pl.DataType) -> bool:
     return dtype.is_float() or dtype.is_decimal() or dtype == pl.Datetime
+
+
+def _name(field: str) -> pl.Expr:
+    name = pl.col(field).cast(pl.String).str.strip_chars()
+    return pl.when(~name.str.contains(_NO_NAME)).then(name)
 
 
 def _identifier(field: str) -> pl.Expr:

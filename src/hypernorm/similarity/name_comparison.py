@@ -40,7 +40,7 @@ class NameComparison:
             start=pl.col("core").str.head(3),
         )
         self._letters = weighted(letter_rows(self._names["key"], 3))
-        self._words, self._vocabulary = token_rows(core.str.split(" "))
+        self._words, self._vocabulary = token_rows(_words_of(core))
         held = holders(self._words)
         filler = self._vocabulary.is_in(_FILLERS).to_numpy()
         self._telling = (~filler).astype(np.float32)
@@ -120,6 +120,13 @@ class NameComparison:
             axis=0,
         ).astype(np.float32)
         return likeness
+
+
+def _words_of(names: pl.Series) -> pl.Series:
+    """A repeated word counts again: "johnson and johnson" is not within "johnson controls"."""
+    words, word = names.str.split(" "), pl.element()
+    is_new = word.is_first_distinct() | word.is_in(_JOINERS)
+    return words.list.eval(pl.when(is_new).then(word).otherwise(word + "'"))
 
 
 def _largest(rows: csr_array, weights: Floats) -> Floats:
