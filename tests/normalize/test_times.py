@@ -9,6 +9,13 @@ MOMENT, DAY = {"type": "timestamp"}, {"type": "date"}
 BAD = "bad_date"
 
 
+def placed(clock, zone):
+    local = clock.replace(tzinfo=ZoneInfo(zone))
+    shift = local.utcoffset() - local.replace(fold=1).utcoffset()
+    code = "ambiguous_time" if shift > timedelta(0) else "nonexistent_time"
+    return code if shift else local.astimezone(UTC)
+
+
 def utc(text):
     return datetime.fromisoformat(text).replace(tzinfo=UTC)
 
@@ -120,12 +127,7 @@ MOMENTS = st.datetimes(datetime(1970, 1, 1), datetime(2037, 1, 1))
 def test_agrees_with_strptime_and_zoneinfo(convert, moments, layout, zone):
     near_changes = [datetime(2024, 3, 31, 2, 15), datetime(2024, 11, 3, 1, 30)]
     texts = [moment.strftime(layout) for moment in (*moments, *near_changes)]
-    expected = []
-    for text in texts:
-        local = datetime.strptime(text, layout).replace(tzinfo=ZoneInfo(zone))
-        shift = local.utcoffset() - local.replace(fold=1).utcoffset()
-        code = "ambiguous_time" if shift > timedelta(0) else "nonexistent_time"
-        expected.append(code if shift else local.astimezone(UTC))
+    expected = [placed(datetime.strptime(text, layout), zone) for text in texts]
     assert convert(MOMENT, texts, date_formats={"v": layout}, timezone=zone) == expected
 
 
@@ -140,3 +142,21 @@ def test_refuses_what_strptime_refuses(convert, numbers):
         except ValueError:
             expected.append(BAD)
     assert convert(MOMENT, texts, date_formats={"v": layout}, timezone="UTC") == expected
+
+
+@pytest.mark.parametrize(
+    ("zone", "day"),
+    [
+        ("America/Sao_Paulo", "2018-02-17"),
+        ("America/Sao_Paulo", "2018-11-03"),
+        ("America/Havana", "2023-11-04"),
+        ("Pacific/Apia", "2011-12-29"),
+        ("Europe/Berlin", "1999-12-31"),
+        ("Europe/Berlin", "2039-12-31"),
+    ],
+)
+def test_clock_changes_at_midnight(convert, zone, day):
+    start = datetime.fromisoformat(day)
+    clocks = [start + timedelta(minutes=30 * step) for step in range(-48, 144)]
+    expected = [placed(clock, zone) for clock in clocks]
+    assert convert(MOMENT, list(map(str, clocks)), timezone=zone) == expected

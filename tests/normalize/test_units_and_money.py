@@ -1,9 +1,14 @@
-from decimal import Decimal
+from decimal import Context, Decimal
+from fractions import Fraction
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 USD = {"type": "decimal", "places": 2, "unit": "usd"}
 READING = {"type": "float", "unit": "celsius", "kind": "absolute"}
+IN_POUNDS = {"unit_declarations": {"v": "lb"}}
+WIDE = Context(prec=60)
 
 
 def test_readings_take_an_offset_and_differences_do_not(convert):
@@ -38,7 +43,7 @@ def test_own_units_and_written_rules(convert):
     assert got == [1500, Decimal("4.53592")]
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def in_dollars(convert):
     def converted(*records, top=(), field=USD, **declared):
         days, amounts, codes = zip(*(record.split() for record in records), strict=True)
@@ -88,3 +93,21 @@ def test_own_table_and_the_advice_of_no_rate(site):
     site.put("rates.csv", "date,from,to,rate\n2025-01-01,USD,AED,3.6725\n")
     site.contract(fields, {"rates": {"table": "rates.csv"}}, unit_declarations={"v": "aed"})
     assert site.project.normalize("in.csv").accepted["v"].to_list() == [100]
+
+
+def test_a_float_does_not_depend_on_the_other_rows(convert):
+    for others in ([], ["1"], ["(19.99)"]):
+        got = convert({"type": "float", "unit": "kg"}, ["0.75", *others], **IN_POUNDS)
+        assert got[0] == 0.3401942775
+
+
+@settings(max_examples=15)
+@given(st.lists(st.tuples(st.integers(-(10**17), 10**17), st.integers(3, 16)), min_size=5))
+def test_amounts_beside_half_a_cent_round_exactly(in_dollars, cases):
+    rate = Fraction("1.0705") / Fraction("0.84638")
+    amounts = [
+        Decimal(round((cents + Fraction(1, 2)) / 100 / rate * 10**places)).scaleb(-places, WIDE)
+        for cents, places in cases
+    ]
+    expected = [Decimal(round(Fraction(one) * rate * 100)).scaleb(-2) for one in amounts]
+    assert in_dollars(*(f"2024-06-28 {one:f} GBP" for one in amounts)) == expected

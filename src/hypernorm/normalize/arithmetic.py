@@ -16,6 +16,8 @@ Term = int | pl.Expr
 # Within both 128 bits and 38 digits, with room for the error of a float.
 _LARGEST = 1e37
 _USUAL_PLACES = 12
+# An estimate is rounded at most 12 times, each by at most 1.2e-16 of its size.
+_FLOAT_ERROR = 4e-15
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Conversion:
     over: Term = 1
     rate_times: Term = 1
     rate_over: Term = 1
+    # The terms may then be floats, which are cheaper to look up.
+    is_estimate: bool = False
 
     @property
     def terms(self) -> tuple[Term, ...]:
@@ -66,15 +70,23 @@ def _as(term: Term, dtype: pl.DataType) -> pl.Expr:
     return term.cast(dtype)
 
 
-def in_floats(value: pl.Expr, conversion: Conversion) -> pl.Expr:
+def divided(above: pl.Expr, below: pl.Expr) -> pl.Expr:
+    """Given one divisor for many rows, Polars multiplies by its inverse, which rounds twice."""
+    return above / (below + above * 0)
+
+
+def in_floats(steps: Steps, value: pl.Expr, conversion: Conversion) -> pl.Expr:
     if conversion.is_identity:
         return value
     above, below = conversion.fraction(pl.Float64(), value, 1, 1)
     if _is(conversion.plus, 0):
-        return above / below
+        return divided(above, below)
     # Subtracting an offset leaves binary noise near 1e-14: 310.35 K would be 37.200000000000045.
-    has_noise = (_as(conversion.plus, pl.Float64()) != 0) & ((above / below).abs() < 1e4)
-    return pl.when(has_noise).then((above / below).round(12)).otherwise(above / below)
+    result = steps.let(divided(above, below))
+    has_noise = result.abs() < 1e4
+    if not isinstance(conversion.plus, int):
+        has_noise &= conversion.plus != 0
+    return pl.when(has_noise).then(result.round(12)).otherwise(result)
 
 
 def as_decimal(steps: Steps, plain: pl.Expr, conversion: Conversion, places: int) -> pl.Expr:
@@ -82,9 +94,22 @@ def as_decimal(steps: Steps, plain: pl.Expr, conversion: Conversion, places: int
     dtype = pl.Decimal(38, places)
     if conversion.is_identity:
         return plain.cast(dtype, strict=False)
-    units = _in_last_places(steps, plain, conversion, places, rounded=True)
+    if conversion.is_estimate:
+        units = _clear_of_a_tie(steps, plain, conversion, places)
+    else:
+        units = _in_last_places(steps, plain, conversion, places, rounded=True)
     last_place = pl.lit(f"1e-{places}").cast(dtype)
     return units.cast(pl.Decimal(38, 0), strict=False) * last_place
+
+
+def _clear_of_a_tie(steps: Steps, plain: pl.Expr, conversion: Conversion, places: int) -> pl.Expr:
+    """Floats round to the exact result, unless a half lies within their error. Then it is null."""
+    value = plain.cast(pl.Float64, strict=False) * 10.0**places
+    above, below = conversion.fraction(pl.Float64(), value, 10**places, 1)
+    estimate = steps.let(above / below)
+    nearest = estimate.round()
+    is_clear = (estimate - nearest).abs() + estimate.abs() * _FLOAT_ERROR < 0.5
+    return pl.when(is_clear).then(nearest.cast(pl.Int64, strict=False))
 
 
 def as_integer(steps: Steps, plain: pl.Expr, conversion: Conversion) -> pl.Expr:

@@ -10,6 +10,7 @@ from hypernorm.normalize.steps import Steps
 from hypernorm.records import Block
 
 _NO_TEXT = pl.lit(None, pl.String)
+_FIRST_ROW = pl.Series("_row", [1], pl.Int64)
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class SourceColumn:
 
     @property
     def text(self) -> pl.Expr:
+        if self.dtype == pl.String:
+            return pl.col(self.name)
         if isinstance(self.dtype, pl.Datetime):
             return pl.col(self.name).dt.to_string("iso:strict")
         if self.dtype == pl.Time:
@@ -42,7 +45,7 @@ Columns = Mapping[str, SourceColumn]
 def frame_of(block: Block, wanted: Sequence[str]) -> tuple[pl.DataFrame, Columns]:
     """The block's cells and flags under our own names, with each record's `_row`."""
     series = [_row_numbers(block)]
-    columns, present = {}, {column.name: column for column in block.cells}
+    columns, present = {}, block.cells.to_dict()
     for index, name in enumerate(wanted):
         if name in present:
             flags = {"bare": block.bare.get(name), "nested": block.nested.get(name)}
@@ -57,6 +60,8 @@ def frame_of(block: Block, wanted: Sequence[str]) -> tuple[pl.DataFrame, Columns
 def _row_numbers(block: Block) -> pl.Series:
     """The numbers of the well-formed records, among all of the block's."""
     size = block.cells.height + block.malformed.height
+    if size == block.cells.height == 1:
+        return _FIRST_ROW
     rows = pl.int_range(1, size + 1, dtype=pl.Int64, eager=True).alias("_row")
     if block.malformed.is_empty():
         return rows

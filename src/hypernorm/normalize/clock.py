@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import polars as pl
 
@@ -11,12 +11,13 @@ from hypernorm.contract import layouts
 from hypernorm.contract.layouts import COUNTS, MONTHS, DateOrder, Layout, PlainLayout
 from hypernorm.contract.plan import FieldPlan
 from hypernorm.contract.rules import fixed_offset
-from hypernorm.normalize.cells import Cell, SourceColumn
+from hypernorm.normalize.cells import Cell
 from hypernorm.normalize.exchange import Exchange
 from hypernorm.normalize.numbers import Style, number_of
-from hypernorm.normalize.steps import Steps
+from hypernorm.normalize.steps import Steps, computed
 
 NAIVE = pl.Datetime("us")
+_NOTHING = pl.lit(None, pl.Int64)
 _SECOND = 10**6
 _YEAR_1000 = -354_285 * 86_400 * _SECOND
 _CODES = "YymbdjHIMSfpzZ"
@@ -29,53 +30,59 @@ _FIRST_SERIAL = 61
 
 @dataclass(frozen=True)
 class Clock:
-    """Microseconds since 1970 on some clock, and that clock's microseconds east of UTC."""
+    """Microseconds since 1970 on some clock, and that clock's microseconds east of UTC.
 
-    reading: pl.Expr
-    offset: pl.Expr
+    None is a part that no row has.
+    """
+
+    reading: pl.Expr | None = None
+    offset: pl.Expr | None = None
     # An epoch count is a moment that was never written on any clock.
-    instant: pl.Expr
+    instant: pl.Expr | None = None
+
+
+def first_of(*choices: pl.Expr | None) -> pl.Expr:
+    given = [choice for choice in choices if choice is not None] or [_NOTHING]
+    return pl.coalesce(given) if len(given) > 1 else given[0]
 
 
 def clock_of(steps: Steps, plan: FieldPlan, cell: Cell, order: DateOrder | None) -> Clock:
-    nothing = pl.lit(None, pl.Int64)
     if cell.typed:
-        return _typed(cell.typed, nothing)
+        micros = pl.col(cell.typed.name).dt.epoch("us")
+        is_zoned = getattr(cell.typed.dtype, "time_zone", None)
+        return Clock(instant=micros) if is_zoned else Clock(micros)
     texts = [text for text in plan.date_formats if text not in COUNTS]
     accepted = [layout for text in texts for layout in layouts.declared(text)]
     if not plan.date_formats:
         accepted = list(layouts.undeclared(order))
-    reading, offset = _plainly_written(steps, plan, cell.text, accepted) or (nothing, nothing)
+    plain = _plainly_written(steps, plan, cell.text, accepted)
+    reading, offset = plain.reading, plain.offset
     if steps.careful:
-        rest = steps.let(pl.when(reading.is_null()).then(cell.text))
+        is_unread = first_of(reading).is_null()
+        rest = steps.let(pl.when(is_unread).then(cell.text))
         parts = [_parts(rest, layout) for layout in accepted]
         if cell.bare is not None:
             # Dates among other values in a list of dicts arrive as ISO text.
             parts.append(_parts(pl.when(cell.bare).then(rest), layouts.ISO[0]))
         if parts:
             other_reading, other_offset = _from_parts(steps, plan, pl.coalesce(parts))
-            offset = steps.let(pl.when(reading.is_null()).then(other_offset).otherwise(offset))
-            reading = steps.let(pl.coalesce(reading, other_reading))
+            offset = steps.let(pl.when(is_unread).then(other_offset).otherwise(offset))
+            reading = steps.let(first_of(reading, other_reading))
     count = next((text for text in plan.date_formats if text in COUNTS), None)
     # The quick steps cannot tell that no layout fits, which has to come before any count.
     if count is None or (texts and not steps.careful):
-        return Clock(reading, offset, nothing)
-    counted = steps.let(pl.when(reading.is_null()).then(_counted(steps, plan, cell, count)))
+        return Clock(reading, offset)
+    counted = _counted(steps, plan, cell, count)
     if count == "excel":
-        return Clock(steps.let(pl.coalesce(reading, counted)), offset, nothing)
+        return Clock(steps.let(first_of(reading, counted)), offset)
+    if reading is not None:
+        counted = pl.when(reading.is_null()).then(counted)
     return Clock(reading, offset, counted)
-
-
-def _typed(column: SourceColumn, nothing: pl.Expr) -> Clock:
-    micros = pl.col(column.name).dt.epoch("us")
-    if getattr(column.dtype, "time_zone", None):
-        return Clock(nothing, nothing, micros)
-    return Clock(micros, nothing, nothing)
 
 
 def _plainly_written(
     steps: Steps, plan: FieldPlan, text: pl.Expr, accepted: Sequence[Layout]
-) -> list[pl.Expr]:
+) -> Clock:
     # Polars applies an offset at once, and the clock reading is lost.
     needs_reading = plan.field.type == "date" or plan.rules.timezone.override
     plain = [
@@ -84,39 +91,50 @@ def _plainly_written(
         for one in layout.plain
         if not (needs_reading and "%z" in one.polars_format)
     ]
-    return steps.call(partial(_parse_plain, plain), [text], ["reading", "offset"]) if plain else []
+    if len(plain) > 1:
+        return Clock(*steps.call(partial(_parse_shown, plain), [text], ["reading", "offset"]))
+    if not plain:
+        return Clock()
+    reading = steps.let(_guarded(text, steps.let(_parsed(text, plain[0])), plain[0]))
+    return Clock(reading, pl.lit(0, pl.Int64) if plain[0].is_utc else None)
 
 
-def _parse_plain(
+def _parse_shown(
     plain: Sequence[PlainLayout], inputs: Sequence[pl.Series], _: Exchange
 ) -> pl.DataFrame:
     """Tries only the layouts that a sample of the block shows."""
-    frame = inputs[0].to_frame("text")
-    sample = inputs[0].gather_every(len(frame) // 50 + 1).drop_nulls().to_list()
+    sample = inputs[0].gather_every(len(inputs[0]) // 50 + 1).drop_nulls().to_list()
     shown = [one for one in plain if any(re.match(one.guard, value) for value in sample)]
-    readings = pl.DataFrame(
-        {str(index): _guarded(frame, one) for index, one in enumerate(shown or plain[:1])}
-    )
-    in_utc = [str(index) for index, one in enumerate(shown or plain[:1]) if one.is_utc]
-    is_utc = pl.coalesce(in_utc).is_not_null() if in_utc else pl.lit(False)
-    return readings.select(
-        reading=pl.coalesce(pl.all()), offset=pl.when(is_utc).then(pl.lit(0, pl.Int64))
-    )
+    query = inputs[0].to_frame("text").lazy()
+    for layer in _layers_for(tuple(shown or plain[:1])):
+        query = query.with_columns_seq(layer)
+    return computed(query)
 
 
-def _guarded(frame: pl.DataFrame, layout: PlainLayout) -> pl.Series:
-    """Polars also takes 25 for a year, 60 for a second, and too few digits. The guard does not."""
-    text, reading = pl.col("text"), pl.col("reading")
+@cache
+def _layers_for(shown: tuple[PlainLayout, ...]) -> list[list[pl.Expr]]:
+    text, named = pl.col("text"), {str(at): one for at, one in enumerate(shown)}
+    in_utc = first_of(*(pl.col(name) for name, one in named.items() if one.is_utc))
+    return [
+        [_parsed(text, one).alias(name) for name, one in named.items()],
+        [_guarded(text, pl.col(name), one).alias(name) for name, one in named.items()],
+        [pl.coalesce(list(named)).alias("reading"), (in_utc * 0).alias("offset")],
+    ]
+
+
+def _parsed(text: pl.Expr, layout: PlainLayout) -> pl.Expr:
     parsed = text.str.to_datetime(layout.polars_format, time_unit="us", strict=False, cache=False)
+    return parsed.to_physical()
+
+
+def _guarded(text: pl.Expr, reading: pl.Expr, layout: PlainLayout) -> pl.Expr:
+    """Polars also takes 25 for a year, 60 for a second, and too few digits. The guard does not."""
     # At full width, each of those shows in the result, which is cheaper to check than the text.
-    is_sure = (
-        (text.str.len_bytes() == layout.full_width)
-        & (reading >= _YEAR_1000)
-        & ((reading % (60 * _SECOND) >= _SECOND) | ("%S" not in layout.polars_format))
-    )
+    is_sure = (text.str.len_bytes() == layout.full_width) & (reading >= _YEAR_1000)
+    if "%S" in layout.polars_format:
+        is_sure &= reading % (60 * _SECOND) >= _SECOND
     fits = pl.when(is_sure).then(True).otherwise(text.str.contains(layout.guard))
-    checked = frame.with_columns(reading=parsed.to_physical()).select(pl.when(fits).then(reading))
-    return checked.to_series()
+    return pl.when(fits).then(reading)
 
 
 def _parts(text: pl.Expr, layout: Layout) -> pl.Expr:

@@ -9,7 +9,7 @@ import polars as pl
 
 from hypernorm.contract.measure import NAMESPACE_END, Measure, Money, Quantity, Step
 from hypernorm.contract.plan import FieldPlan
-from hypernorm.normalize.arithmetic import Conversion, wide_integer
+from hypernorm.normalize.arithmetic import Conversion, Term, wide_integer
 from hypernorm.normalize.cells import Columns, first_text
 from hypernorm.normalize.exchange import Exchange, currency_number
 from hypernorm.normalize.steps import Steps
@@ -17,11 +17,9 @@ from hypernorm.units import Affine, UnitError
 
 # A record further ahead than this is more likely misdated than waiting for its rate.
 _LONGEST_WAIT = timedelta(days=31)
-_STEP = {
-    **dict.fromkeys(("times", "plus", "over"), pl.Int128()),
-    "currency": pl.Int32(),
-    **dict.fromkeys(("code", "message"), pl.String()),
-}
+# With more places, usual amounts of money have more digits than a float.
+_FEW_PLACES = 4
+_AFTER_TERMS = {"currency": pl.Int32(), "code": pl.String(), "message": pl.String()}
 
 
 @dataclass(frozen=True)
@@ -73,6 +71,8 @@ class SourceUnit:
         self._check_kind(measure, present)
         token = pl.lit(plan.declaration.unit) if self._token is None else self._token
         self._steps.trace(plan.name, token=token)
+        is_short = plan.field.type == "decimal" and plan.field.scale <= _FEW_PLACES
+        is_estimate = is_short and isinstance(measure, Money) and not self._steps.careful
         if self._token is None:
             step = measure.step(plan.declaration.unit or "", plan.declaration)
             conversion, shown = Conversion(*step.terms), pl.lit(plan.declaration.unit)
@@ -80,10 +80,12 @@ class SourceUnit:
                 return conversion
             currency = pl.lit(currency_number(step.currency or ""), pl.Int32)
         else:
+            in_floats = is_estimate or plan.field.type == "float"
+            dtype = pl.Float64() if in_floats else pl.Int128()
             times, plus, over, currency, code, message = self._steps.lookup(
                 self._with_namespace(self._token),
-                lambda token: self._step_row(measure, token),
-                _STEP,
+                lambda token: self._step_row(measure, token, float if in_floats else int),
+                dict.fromkeys(("times", "plus", "over"), dtype) | _AFTER_TERMS,
             )
             shown = self._token
             self._steps.fault(plan.name, code, present & code.is_not_null(), shown, message)
@@ -91,8 +93,10 @@ class SourceUnit:
             if not isinstance(measure, Money):
                 return conversion
         rate_date = rate_date or RateDate(pl.lit(None, pl.Date), pl.lit(False))
-        times, over = self._rate(measure, pl.when(present).then(currency), shown, rate_date)
-        return replace(conversion, rate_times=times, rate_over=over)
+        is_foreign = present & (currency != currency_number(measure.currency.code))
+        terms = ["ratio"] if is_estimate else ["numerator", "denominator"]
+        rate = self._rate(measure, pl.when(is_foreign).then(currency), shown, rate_date, terms)
+        return replace(conversion, rate_times=rate[0], rate_over=rate[1], is_estimate=is_estimate)
 
     def _with_namespace(self, token: pl.Expr) -> pl.Expr:
         column = self._plan.declaration.namespace_from_field
@@ -114,7 +118,7 @@ class SourceUnit:
         declaration = self._plan.declaration
         return declaration.unit if token is None else declaration.tokens.get(token, token)
 
-    def _step_row(self, measure: Measure, token: str | None) -> tuple[object, ...]:
+    def _step_row(self, measure: Measure, token: str | None, term: type) -> tuple[object, ...]:
         declaration = self._plan.declaration
         unit = self._declared(token)
         if unit is None:
@@ -129,15 +133,17 @@ class SourceUnit:
         except UnitError as error:
             advice = " A vendor's own spelling goes under `tokens` in unit_declarations."
             return None, None, None, None, error.code, f"{error}{advice}"
-        return *step.terms, step.currency and currency_number(step.currency), None, None
+        return *map(term, step.terms), step.currency and currency_number(step.currency), None, None
 
     def _rate(
-        self, money: Money, currency: pl.Expr, shown: pl.Expr, rate_date: RateDate
-    ) -> tuple[pl.Expr, pl.Expr]:
+        self, money: Money, foreign: pl.Expr, shown: pl.Expr, rate_date: RateDate, terms: list[str]
+    ) -> tuple[Term, Term]:
         steps, target = self._steps, money.currency.code
-        foreign = steps.let(pl.when(currency != currency_number(target)).then(currency))
-        day = steps.let((rate_date.day.to_physical() + self._plan.rate_day_shift).cast(pl.Date))
-        wanted = ["numerator", "denominator", *(["problem", "due"] if steps.careful else [])]
+        foreign, day = steps.let(foreign), rate_date.day
+        if self._plan.rate_day_shift:
+            day = (day.to_physical() + self._plan.rate_day_shift).cast(pl.Date)
+        day = steps.let(day)
+        wanted = [*terms, *(["problem", "due"] if steps.careful else [])]
 
         def find(inputs: Sequence[pl.Series], exchange: Exchange) -> pl.DataFrame:
             rates = exchange.rates(target, inputs[0], inputs[1], wanted)
@@ -146,12 +152,15 @@ class SourceUnit:
             is_near = inputs[1] <= datetime.now(UTC).date() + _LONGEST_WAIT
             return rates.with_columns(pl.col("due") & is_near)
 
-        times, over, *why = steps.call(find, [foreign, day], wanted)
-        problem, due = why or (pl.lit(""), pl.lit(False))
+        found = dict(zip(wanted, steps.call(find, [foreign, day], wanted), strict=True))
+        problem, due = found.get("problem", pl.lit("")), found.get("due", pl.lit(False))
         message = pl.format("No rate to {} for {}. {}", pl.lit(target), day, problem)
         undated = "The record has no date, and an exchange rate needs one."
-        missing = foreign.is_not_null() & times.is_null() & ~rate_date.faulty
+        missing = foreign.is_not_null() & found[terms[0]].is_null() & ~rate_date.faulty
         steps.fault(self._plan.name, "no_rate", missing, shown, message.fill_null(undated), due)
         steps.trace(self._plan.name, day=pl.when(foreign.is_not_null()).then(day))
+        if "ratio" in found:
+            return pl.when(foreign.is_null()).then(1.0).otherwise(found["ratio"]), 1
         one = pl.when(foreign.is_null()).then(wide_integer(1))
-        return steps.let(pl.coalesce(one, times)), steps.let(pl.coalesce(one, over))
+        times, over = (steps.let(pl.coalesce(one, found[term])) for term in terms)
+        return times, over

@@ -13,10 +13,10 @@ from hypernorm.contract.plan import Era, Plan
 from hypernorm.normalize.cells import Columns, cell_of, frame_of, operand_cells
 from hypernorm.normalize.eras import claims_of, unplaced_faults
 from hypernorm.normalize.exchange import Exchange
-from hypernorm.normalize.program import FAULTS, Outcome, Program
+from hypernorm.normalize.program import NO_FAULTS, Outcome, Program
 from hypernorm.normalize.spelling import Evidence, Spelling
 from hypernorm.normalize.split import Split, in_row_order, quarantined_rows
-from hypernorm.normalize.steps import Steps
+from hypernorm.normalize.steps import Steps, computed
 from hypernorm.records import Block
 from hypernorm.units.currencies import find_currency
 
@@ -81,7 +81,7 @@ class Converter:
         """Converts the records that are plainly written and sound, which is nearly all."""
         cells, columns = frame_of(block, self.plan.columns)
         job = _Job(columns, spelling, exchange)
-        parts, unplaced, eras = {0: cells}, FAULTS.to_frame(), None
+        parts, unplaced, eras = {0: cells}, NO_FAULTS, None
         if len(self.plan.eras) > 1:
             times = self._times(cells, job)
             claims = claims_of(self.plan.eras, self._time, times)
@@ -135,6 +135,15 @@ class Converter:
             joined(block.eras for block in blocks) if len(self.plan.eras) > 1 else None,
         )
 
+    def sound_record(
+        self, block: Block, spelling: Spelling, exchange: Exchange
+    ) -> dict[str, Any] | None:
+        """The values of a block's only record, if the quick steps alone can accept it."""
+        if len(self.plan.eras) > 1 or block.cells.height != 1:
+            return None
+        cells, columns = frame_of(block, self.plan.columns)
+        return self._program(0, _Job(columns, spelling, exchange)).sound_values(cells, exchange)
+
     def trace(
         self, block: Block, row: int, spelling: Spelling, exchange: Exchange
     ) -> tuple[Era, dict[str, dict[str, Any]]] | None:
@@ -166,7 +175,7 @@ class Converter:
             parts = [cells.filter(claim | (_count(claims) == 0)) for claim in claims]
         for era, part in enumerate(parts):
             steps, texts = self._undeclared_texts(era, columns)
-            for text in steps.run(part, exchange).select(**texts):
+            for text in computed(steps.run(part, exchange).select(**texts)):
                 self.add_evidence(text.name.partition(" ")[0], text, into)
 
     def add_evidence(self, name: str, text: pl.Series, into: Evidence) -> None:
@@ -199,7 +208,7 @@ class Converter:
         ]
 
     def _needs_care(self, names: frozenset[str]) -> None:
-        """Money and derived fields are made from other fields, so they need care along with them."""
+        """Money and derived fields are made from other fields, so they need care with them."""
         made = (
             n for n, f in self.plan.fields.items() if f.derive or (f.unit and find_currency(f.unit))
         )

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import polars as pl
 
 from hypernorm.contract.plan import Era
-from hypernorm.normalize.program import FAULTS, Outcome
+from hypernorm.normalize.program import NO_FAULTS, Outcome
 
 
 def claims_of(eras: Sequence[Era], name: str, times: Sequence[Outcome]) -> list[pl.Series]:
@@ -58,4 +58,4 @@ def unplaced_faults(name: str, times: Sequence[Outcome], claimed: pl.Series) -> 
         message=pl.coalesce(pl.when(case).then(pl.lit(text)) for case, _, text in cases),
         waiting=pl.lit(False),
     )
-    return pl.concat([FAULTS.to_frame(), own, others])
+    return pl.concat([NO_FAULTS, own, others])

@@ -1,6 +1,9 @@
 """Finds each row's exchange rate, and remembers which rates were asked for."""
 
+from collections.abc import Collection, Hashable
 from datetime import UTC, date, datetime
+from functools import lru_cache
+from typing import cast
 
 import polars as pl
 
@@ -21,6 +24,16 @@ PINNED = pl.Schema(
 )
 _RATE = PINNED.names()[3:]
 _EPOCH = date(1970, 1, 1)
+_NO_RATES = pl.DataFrame(
+    schema=dict.fromkeys(("numerator", "denominator"), pl.Int128())
+    | {"ratio": pl.Float64(), "problem": pl.String(), "due": pl.Boolean()}
+)
+_RATIO = (pl.col("numerator").cast(pl.Float64) / pl.col("denominator").cast(pl.Float64)).alias(
+    "ratio"
+)
+_PACKED = pl.col("currency").cast(pl.Int64) * 2**32 + pl.col("day") + 2**31
+# Keeping the order makes Polars hash, which is faster here than its sort.
+_DISTINCT = _PACKED.unique(maintain_order=True).drop_nulls()
 
 
 def currency_number(code: str) -> int:
@@ -43,15 +56,12 @@ class Exchange:
     def rates(
         self, target: str, currency: pl.Series, day: pl.Series, columns: list[str]
     ) -> pl.DataFrame:
-        """Columns of the book's daily tables. All null where no rate is asked for."""
-        rows = pl.DataFrame({"currency": currency, "day": day.to_physical()})
-        packed = pl.col("currency").cast(pl.Int64) * 2**32 + pl.col("day") + 2**31
-        distinct = rows.select(packed.unique().drop_nulls()).to_series()
+        """Columns of the book's daily tables, or their `ratio`. Null where no rate is asked for."""
+        rows = currency.to_frame("currency").hstack([day.to_physical().alias("day")])
+        distinct = rows.select_seq(_DISTINCT).to_series()
         if distinct.is_empty():
-            dtypes = {"due": pl.Boolean(), "problem": pl.String()}
-            nulls = {name: pl.lit(None, dtypes.get(name, pl.Int128)) for name in columns}
-            return rows.with_columns(**nulls).select(columns)
-        numbers = (distinct // 2**32).unique().to_list()
+            return _NO_RATES[columns].clear(len(rows))
+        numbers = {packed >> 32 for packed in distinct.to_list()}
         book, found = self._fetching_if_due(target, rows, numbers, columns)
         self._asked.setdefault((book, target), []).append(distinct)
         return found
@@ -81,27 +91,34 @@ class Exchange:
         return pl.concat(frames)
 
     def _fetching_if_due(
-        self, target: str, rows: pl.DataFrame, numbers: list[int], columns: list[str]
+        self, target: str, rows: pl.DataFrame, numbers: Collection[int], columns: list[str]
     ) -> tuple[DailyRates, pl.DataFrame]:
-        book, wanted = self._supply.book, list(dict.fromkeys([*columns, "due"]))
-        found = _look_up(book, target, rows, numbers, wanted)
+        book = self._supply.book
+        found = _look_up(book, target, rows, numbers, list(dict.fromkeys([*columns, "due"])))
         today = (datetime.now(UTC).date() - _EPOCH).days
         if found["due"].any() and (found["due"] & (rows["day"] <= today)).any():
             self._supply.fetch()
             book = self._supply.book
-            found = _look_up(book, target, rows, numbers, wanted)
+            found = _look_up(book, target, rows, numbers, columns)
         return book, found
 
 
 def _look_up(
-    book: DailyRates, target: str, rows: pl.DataFrame, numbers: list[int], columns: list[str]
+    book: DailyRates, target: str, rows: pl.DataFrame, numbers: Collection[int], columns: list[str]
 ) -> pl.DataFrame:
     """A day's place in the daily tables is plain arithmetic, which is cheaper than a join."""
-    tables = [book.daily(_code(number), target)[columns] for number in numbers]
+    table, position = _stacked(cast(Hashable, book), target, tuple(sorted(numbers)), tuple(columns))
+    return table[rows.select_seq(position).to_series()]
+
+
+@lru_cache(maxsize=32)
+def _stacked(
+    book: DailyRates, target: str, numbers: tuple[int, ...], columns: tuple[str, ...]
+) -> tuple[pl.DataFrame, pl.Expr]:
+    """The currencies' daily tables as one, and where a row's currency and day are in it."""
+    tables = [book.daily(_code(number), target) for number in numbers]
     days = len(tables[0])
     position = (pl.col("day") - (book.first_day - _EPOCH).days).clip(0, days - 1)
-    starts = [
-        (pl.col("currency") == n).cast(pl.Int32) * (at * days) for at, n in enumerate(numbers)
-    ]
-    positions = rows.select(sum(starts, position).cast(pl.UInt32)).to_series()
-    return pl.concat(tables, rechunk=True).select(pl.all().gather(positions))
+    starts = ((pl.col("currency") > number).cast(pl.Int32) * days for number in numbers)
+    stacked = pl.concat(tables).with_columns(_RATIO).select(columns).rechunk()
+    return stacked, sum(starts, position).cast(pl.UInt32)

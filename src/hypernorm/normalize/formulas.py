@@ -6,6 +6,7 @@ from fractions import Fraction
 
 import polars as pl
 
+from hypernorm.normalize.arithmetic import divided
 from hypernorm.normalize.steps import Steps
 from hypernorm.units.arithmetic import Binary, Name, Negate, Node, Number
 
@@ -22,7 +23,8 @@ def evaluated(steps: Steps, tree: Node, inputs: Mapping[str, pl.Expr], *, exact:
     dtype = _EXACT if exact else pl.Float64()
 
     def combined(sign: str, left: pl.Expr, right: pl.Expr) -> pl.Expr:
-        size = _OPERATORS[sign](left.cast(pl.Float64), right.cast(pl.Float64))
+        operation = divided if sign == "/" else _OPERATORS[sign]
+        size = operation(left.cast(pl.Float64), right.cast(pl.Float64))
         if not exact:
             return steps.let(pl.when(size.is_finite()).then(size))
         # Decimals raise on overflow and on division by zero, which would stop all the rows.

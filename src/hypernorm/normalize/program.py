@@ -21,13 +21,14 @@ from hypernorm.normalize.numbers import Style
 from hypernorm.normalize.quality import check_quality
 from hypernorm.normalize.quantities import amount_of_result, computed_amount, converted, read_amount
 from hypernorm.normalize.spelling import Spelling
-from hypernorm.normalize.steps import RowFault, Steps
+from hypernorm.normalize.steps import RowFault, Steps, computed
 from hypernorm.normalize.times import time_of
 from hypernorm.tables import REASON
 from hypernorm.units.arithmetic import Node, names_in
 
 # One row for each fault. A fault is `waiting` if time alone will mend it.
 FAULTS = pl.Schema({"_row": pl.Int64(), **REASON.to_schema(), "waiting": pl.Boolean()})
+NO_FAULTS = FAULTS.to_frame()
 
 
 @dataclass(frozen=True)
@@ -66,24 +67,25 @@ class Program:
         faulty = self._steps.faulty()
         named = (value.alias(name) for name, value in self._values.items())
         self._outputs = [pl.col("_row"), faulty.alias("_faulty"), *named]
+        self._found = [fault.found.meta.output_name() for fault in self._steps.faults]
         # The careful steps' messages can refer to any column.
         used = {name for output in self._outputs for name in output.meta.root_names()}
         self._keep = None if careful else used
 
     def run(self, cells: pl.DataFrame, exchange: Exchange) -> Outcome:
-        frame = self._steps.run(cells, exchange, self._keep)
-        values = frame.select(self._outputs)
-        faulty, faults = (
-            values.drop_in_place("_faulty"),
-            self._steps.faults if values.height else [],
-        )
-        found = (
-            [one for one in faults if frame[one.found.meta.output_name()].any()]
-            if faulty.any()
-            else []
-        )
+        frame = computed(self._steps.run(cells, exchange, self._keep))
+        values = frame.select_seq(self._outputs)
+        faulty = values.drop_in_place("_faulty")
+        faults = zip(self._steps.faults, self._found, strict=True) if faulty.any() else ()
+        found = [fault for fault, column in faults if frame[column].any()]
         listed = self._listed(frame, found if self._lists_faults else [])
         return Outcome(values, faulty, listed, frozenset(fault.field for fault in found))
+
+    def sound_values(self, cells: pl.DataFrame, exchange: Exchange) -> dict[str, Any] | None:
+        """The values of a lone record, unless it has a fault."""
+        values = computed(self._steps.run(cells, exchange).select_seq(self._outputs))
+        row = values.row(0, named=True)
+        return None if row.pop("_faulty") else row
 
     @staticmethod
     def _listed(frame: pl.DataFrame, faults: Sequence[RowFault]) -> pl.DataFrame:
@@ -100,11 +102,11 @@ class Program:
             )
             for fault in faults
         ]
-        return pl.concat(listed).collect(engine="in-memory") if listed else FAULTS.to_frame()
+        return pl.concat(listed).collect(engine="in-memory") if listed else NO_FAULTS
 
     def trace(self, cells: pl.DataFrame, exchange: Exchange) -> dict[str, dict[str, Any]]:
         """What each step saw of the first row, by field."""
-        frame = self._steps.run(cells, exchange)
+        frame = computed(self._steps.run(cells, exchange))
         traces = self._steps.traces.items()
         return {name: frame.select(**facts).row(0, named=True) for name, facts in traces}
 

@@ -97,7 +97,7 @@ def converted(
     rate_date: RateDate | None,
 ) -> pl.Expr:
     if plan.field.type == "float":
-        value = steps.let(arithmetic.in_floats(amount.approximate, conversion))
+        value = steps.let(arithmetic.in_floats(steps, amount.approximate, conversion))
         value = pl.when(value.is_finite()).then(value)
     elif plan.field.type == "integer":
         value = arithmetic.as_integer(steps, steps.let(amount.plain), conversion)

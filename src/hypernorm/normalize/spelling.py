@@ -122,7 +122,8 @@ def _decimal_mark(evidence: Evidence, remembered: str | None, semicolons: bool) 
             cause = f"the delivery has {shown}" if shown else "no other value settles it"
             message = f"The mark in {doubtful} could be decimal or thousands, and {cause}. {advice}"
             raise DeliveryError("ambiguous_numbers", message, doubtful.field)
-    return mark if for_it else None
+    # Values in doubt were read by this mark, so it binds later deliveries too.
+    return mark if for_it or (either and not remembered) else None
 
 
 def _date_order(evidence: Evidence, remembered: DateOrder | None) -> DateOrder | None:

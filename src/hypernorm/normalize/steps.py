@@ -11,6 +11,14 @@ from hypernorm.normalize.exchange import Exchange
 # Takes its inputs as whole columns, and gives a frame of the same height.
 Function = Callable[[Sequence[pl.Series], Exchange], pl.DataFrame]
 
+_FEW_ROWS = 1000
+_AS_WRITTEN = pl.QueryOptFlags.none()
+
+
+def computed(query: pl.LazyFrame) -> pl.DataFrame:
+    """The steps are in their best order already, and planning would cost more than a small run."""
+    return query.collect(engine="in-memory", optimizations=_AS_WRITTEN)
+
 
 @dataclass(frozen=True)
 class RowFault:
@@ -78,11 +86,16 @@ class Steps:
         """Asks `meaning` once for each distinct text, such as each unit token."""
         remembered = lru_cache(maxsize=4096)(meaning)
 
+        @lru_cache(maxsize=64)
+        def table(texts: tuple[str | None, ...]) -> pl.DataFrame:
+            return pl.DataFrame(list(map(remembered, texts)), schema, orient="row")
+
         def look_up(inputs: Sequence[pl.Series], _: Exchange) -> pl.DataFrame:
-            distinct = inputs[0].unique().drop_nulls()
-            rows = [remembered(text) for text in (*distinct, None)]
+            if len(inputs[0]) == 1:
+                return table((inputs[0].item(),))
+            distinct = inputs[0].unique().drop_nulls().sort()
             positions = inputs[0].cast(pl.Enum(distinct)).to_physical().cast(pl.UInt32)
-            return pl.DataFrame(rows, schema, orient="row")[positions.fill_null(len(distinct))]
+            return table((*distinct, None))[positions.fill_null(len(distinct))]
 
         return self.call(look_up, [key], list(schema))
 
@@ -98,8 +111,7 @@ class Steps:
         """`found` may be null for no fault."""
         code, message = (pl.lit(one) if isinstance(one, str) else one for one in (code, message))
         waiting = pl.lit(False) if waiting is None else waiting
-        found = self.let(found.fill_null(False))
-        self.faults.append(RowFault(name, code, found, value, message, waiting))
+        self.faults.append(RowFault(name, code, self.let(found), value, message, waiting))
 
     def trace(self, name: str, **facts: pl.Expr) -> None:
         """What `explain` shows of how a field got its value."""
@@ -108,22 +120,28 @@ class Steps:
     def faulty(self, name: str | None = None) -> pl.Expr:
         """Whether a row has a fault so far, in one field or in any."""
         found = [fault.found for fault in self.faults if name in (None, fault.field)]
-        return pl.any_horizontal(found) if found else pl.lit(False)
+        return pl.any_horizontal(found).fill_null(False) if found else pl.lit(False)
 
     def run(
         self, frame: pl.DataFrame, exchange: Exchange, keep: Collection[str] | None = None
-    ) -> pl.DataFrame:
+    ) -> pl.LazyFrame:
         """Columns that are not in `keep` are let go after their last use, to save memory."""
+        query, names = frame.lazy(), frame.columns
         for level, layer in enumerate(self._layers):
-            frame = frame.with_columns(layer.expressions) if layer.expressions else frame
-            for call in layer.calls:
-                result = call.function([frame[name] for name in call.inputs], exchange)
-                frame = frame.hstack([result[old].alias(new) for old, new in call.outputs.items()])
-            if keep is not None:
-                frame = frame[
-                    [n for n in frame.columns if n in keep or self._used_at.get(n, 0) > level]
-                ]
-        return frame
+            query = query.with_columns_seq(layer.expressions) if layer.expressions else query
+            if layer.calls:
+                frame = computed(query)
+                for call in layer.calls:
+                    result = call.function([frame[name] for name in call.inputs], exchange)
+                    frame.hstack(
+                        [result[old].alias(new) for old, new in call.outputs.items()], in_place=True
+                    )
+                query = frame.lazy()
+            if keep is not None and frame.height > _FEW_ROWS:
+                names += [name for name, at in self._ready_at.items() if at == level + 1]
+                spent = {n for n in names if n not in keep and self._used_at.get(n, 0) <= level}
+                query, names = query.drop(spent), [name for name in names if name not in spent]
+        return query
 
     def _level_after(self, names: Sequence[str]) -> int:
         level = max((self._ready_at.get(name, 0) for name in names), default=0)

@@ -7,6 +7,7 @@ from typing import Protocol
 
 import polars as pl
 
+from hypernorm.contract.plan import Plan
 from hypernorm.errors import DeliveryError
 from hypernorm.monitor.observer import Observer
 from hypernorm.monitor.tally import Tally, add_rows, observe
@@ -68,23 +69,26 @@ def convert_small(
 def check_whole(opened: Opened, tally: Tally) -> None:
     """What can only be known after a delivery's last record."""
     assert tally.rows_read == tally.rows_accepted + tally.rows_quarantined, "rows were lost"
-    plan = opened.converter.plan
+    check_columns(opened.converter.plan, tally, opened.name, is_json=opened.spelling.is_json)
+
+
+def check_columns(plan: Plan, tally: Tally, name: str, *, is_json: bool) -> None:
     if {"_connector", "_row", "_plan"} <= {*tally.unmatched}:
         raise DeliveryError(
             "already_normalized",
-            f"{opened.name}: has the columns _connector, _row and _plan, so it is already "
+            f"{name}: has the columns _connector, _row and _plan, so it is already "
             "normalized, and would be converted twice. Use the vendor's own file.",
         )
     if tally.rows_read and not tally.cut_off:
         eras = sorted(tally.eras) if len(plan.eras) > 1 else [0]
         used = [field for era in eras for field in plan.eras[era].fields.values()]
         groups = [group for field in used for group in field.needed_columns]
-        if not opened.spelling.is_json:
+        if not is_json:
             groups += [f.quality_columns for f in used if f.quality_columns and f.needed_columns]
         wanted = Wanted(plan.columns, tuple(dict.fromkeys((*plan.needed_columns, *groups))))
         has_records = tally.found or tally.unmatched
         if has_records or (None, "malformed_row") not in tally.causes:
-            require_columns(wanted, tally.found, list(tally.unmatched), opened.name)
+            require_columns(wanted, tally.found, list(tally.unmatched), name)
 
 
 def _stream(

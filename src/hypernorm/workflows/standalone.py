@@ -1,6 +1,7 @@
 """`normalize`: one file or frame through one connector, with no store, history or gates."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,17 +10,27 @@ import polars as pl
 from hypernorm.contract.plan import Plan, catalog_of
 from hypernorm.contract.table import columns_of
 from hypernorm.errors import UsageError
+from hypernorm.monitor.tally import Tally
 from hypernorm.normalize import Converter, Exchange, Spelling
 from hypernorm.rates.supply import RateSupply
 from hypernorm.read import open_file, open_frame
 from hypernorm.records import Wanted
 from hypernorm.sources.files import file_hash
 from hypernorm.tables import QUARANTINE, canonical_schema
-from hypernorm.workflows.conversion import Progress, check_whole, convert_one
+from hypernorm.workflows.conversion import Progress, check_columns, check_whole, convert_one
 from hypernorm.workflows.intake import delivery_id
 from hypernorm.workflows.opening import Opened, wanted_by
 
 Row = dict[str, Any]
+_DATA = "the data"
+
+
+@dataclass(frozen=True)
+class Record:
+    """One record's outcome: a canonical row, or else every reason for its quarantine."""
+
+    values: Row | None
+    reasons: tuple[Row, ...] = ()
 
 
 class Collected:
@@ -73,13 +84,14 @@ class Normalizer:
         self.plan = plan
         self._converter = Converter(plan)
         self._rates = rates
+        self._wanted = wanted_by(plan)
         columns = columns_of(plan.contract, catalog_of(plan.contract))
         self._schema = canonical_schema((one.name, one.type, one.places) for one in columns)
 
     def normalize(
         self, data: object, progress: Progress, spill_to: Path | None = None
     ) -> Collected:
-        wanted = wanted_by(self.plan)
+        wanted = self._wanted
         if isinstance(data, Path):
             try:
                 delivery = delivery_id(self.plan.name, file_hash(data))
@@ -87,11 +99,28 @@ class Normalizer:
                 raise UsageError(f"{data}: cannot be read: {error.strerror}.") from None
             name, reader = str(data), open_file(data, str(data), wanted, self.plan.format)
         else:
-            delivery, name, reader = "", "the data", open_frame(data, wanted)
+            delivery, name, reader = "", _DATA, open_frame(data, wanted)
         exchange, sink = Exchange(self._rates), Collected(self._schema, self.plan.name, spill_to)
         opened = Opened(delivery, name, reader, self._converter, Spelling(), exchange)
         check_whole(opened, convert_one(opened, sink, exchange, progress))
         return sink
+
+    def normalize_record(self, record: Mapping[str, object]) -> Record:
+        """A record that the quick steps accept leaves no spelling to settle, and is done."""
+        block = next(open_frame([record], self._wanted).parts())()
+        values = self._converter.sound_record(block, Spelling(is_json=True), Exchange(self._rates))
+        if values is not None:
+            check_columns(self.plan, Tally.of(block), _DATA, is_json=True)
+            values |= {
+                "_connector": self.plan.name,
+                "_delivery": "",
+                "_plan": self.plan.fingerprint,
+            }
+            return Record({name: values.get(name) for name in self._schema})
+        accepted, quarantined = self.normalize([record], lambda *_: None).collect()
+        if quarantined.height:
+            return Record(None, tuple(quarantined["reasons"][0]))
+        return Record(accepted.row(0, named=True))
 
     def partial_record(self, record: Mapping[str, object]) -> tuple[Row | None, Row | None]:
         """The accepted row or the quarantined one, for a record that may leave columns out."""

@@ -1,0 +1,62 @@
+from decimal import Decimal
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hypernorm.errors import DeliveryError
+
+FIELDS = {
+    "at": {"type": "timestamp", "required": True},
+    "price": {"type": "decimal", "places": 2, "unit": "usd"},
+    "temp": {"type": "float", "unit": "celsius", "kind": "absolute"},
+    "open": {"type": "boolean"},
+}
+SOUND = {"at": "2024-03-04 10:00:00", "price": "100", "code": "EUR", "temp": "212", "open": "yes"}
+CHOICES = {
+    "at": ["2024-03-04 10:00:00", "2024-03-31 02:30", "03/04/2024", "23/04/2024", "24-03-04", None],
+    "price": ["100", "1.234", "1,234", "1,5", "0.125", " 7 ", 12.5, "$3", "x", None],
+    "code": ["EUR", "USD", "gbp", "XXQ", None],
+    "temp": ["212", "1.500", "-500", "7,25", 98.6, 32, "nan", None],
+    "open": ["yes", "nO", True, "maybe", None],
+}
+
+
+@pytest.fixture(scope="module")
+def project(project_for):
+    units = {"price": {"from_field": "code"}, "temp": "fahrenheit"}
+    return project_for(FIELDS, timezone="Europe/Berlin", unit_declarations=units)
+
+
+def test_one_record_is_converted(project):
+    record = project.normalize_record(SOUND)
+    # The ECB's rate of 4 March 2024 is 1.0846.
+    assert (record.values["price"], record.values["temp"]) == (Decimal("108.46"), 100.0)
+    assert record.values["at"].isoformat() == "2024-03-04T09:00:00+00:00"
+    assert record.reasons == ()
+
+
+def test_a_bad_record_has_every_reason(project):
+    record = project.normalize_record(SOUND | {"temp": "-500", "open": "maybe"})
+    assert record.values is None
+    assert [reason["code"] for reason in record.reasons] == ["out_of_range", "bad_boolean"]
+
+
+def test_a_missing_key_is_refused_as_in_a_batch(project):
+    with pytest.raises(DeliveryError, match="temp"):
+        project.normalize_record({key: value for key, value in SOUND.items() if key != "temp"})
+
+
+@settings(max_examples=60)
+@given(st.fixed_dictionaries({}, optional={k: st.sampled_from(v) for k, v in CHOICES.items()}))
+def test_one_record_equals_a_batch_of_one(project, changed):
+    try:
+        batch = project.normalize([SOUND | changed])
+    except DeliveryError as error:
+        with pytest.raises(DeliveryError) as alone:
+            project.normalize_record(SOUND | changed)
+        assert alone.value.code == error.code  # noqa: PT017
+        return
+    record = project.normalize_record(SOUND | changed)
+    assert ([record.values] if record.values else []) == batch.accepted
+    assert list(record.reasons) == [one for row in batch.quarantined for one in row["reasons"]]
