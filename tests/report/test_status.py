@@ -8,8 +8,8 @@ from itertools import accumulate
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from hypernorm.monitor.rhythm import allowed_wait, learned_silence
 from hypernorm.workflows import status
-from hypernorm.workflows.status import learned_silence
 
 FIELDS = {"n": {"type": "integer"}}
 HOUR, DAY = 3600, 86_400
@@ -21,6 +21,15 @@ def deliver(site, days_ago, content=None, **connector):
         path = site.put(f"in/{number}.csv", content or f"n\n{1000 + number}\n")
         os.utime(path, (time.time() - age * DAY,) * 2)
     site.run()
+
+
+def later(monkeypatch, days):
+    class Later(datetime):
+        @classmethod
+        def now(cls, tz=None):
+            return datetime.now(UTC) + timedelta(days=days)
+
+    monkeypatch.setattr(status, "datetime", Later)
 
 
 def command_in(text, word):
@@ -99,6 +108,25 @@ def test_a_file_that_no_run_has_taken_is_not_late(site):
     assert "x: new files wait for a run" in site.cli("status", "--check")
 
 
+@pytest.mark.parametrize("name", ["new.csv", "0.csv"], ids=["new names", "written over"])
+def test_files_that_keep_coming_do_not_hide_that_runs_have_stopped(site, monkeypatch, name):
+    deliver(site, [0.1], expect_every="1d")
+    for day in (1, 2, 3):
+        path = site.put(f"in/{name.replace('new', f'new{day}')}", f"n\n{day}\n")
+        os.utime(path, (time.time() + day * DAY - HOUR,) * 2)
+        later(monkeypatch, days=day)
+        text = site.cli("status", "--check", exit=day == 3)
+    assert text.startswith("STALLED  x: new files have waited")
+    assert site.json("status")["stalled"] == ["x"]
+
+
+def test_files_may_wait_as_long_as_runs_are_apart():
+    weekly = [(hour * HOUR, (hour // 168 + 1) * 7 * DAY) for hour in range(168 * 8)]
+    assert 7 * DAY < allowed_wait(weekly, 1.5 * HOUR) < 14 * DAY
+    hourly = [(hour * HOUR, hour * HOUR + 60) for hour in range(200)]
+    assert allowed_wait(hourly, 1.5 * HOUR) == 1.5 * HOUR
+
+
 def test_the_same_bytes_again_show_that_the_vendor_is_alive(site):
     deliver(site, [5, 0.5], content="n\n1\n", expect_every="1d")
     assert site.json("status", "--check")["connectors"][0]["published"] == 1
@@ -125,13 +153,7 @@ def test_findings_on_published_deliveries_show_for_a_week(site, monkeypatch):
     text = site.cli("status", "--check")
     assert text.startswith("FINDING  x: in/z.csv")
     assert "colour" in text
-
-    class NextWeek(datetime):
-        @classmethod
-        def now(cls, tz=None):
-            return datetime.now(UTC) + timedelta(days=8)
-
-    monkeypatch.setattr(status, "datetime", NextWeek)
+    later(monkeypatch, days=8)
     assert "colour" not in site.cli("status")
 
 

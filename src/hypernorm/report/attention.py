@@ -11,7 +11,7 @@ from hypernorm.workflows.status import DeliveryStatus, Rhythm, Status
 _MOST_HELD, _MOST_WITH_FINDINGS = 20, 10
 _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
 
-Kind = Literal["held", "overdue", "finding", "waiting", "older plan", "note"]
+Kind = Literal["held", "overdue", "stalled", "finding", "waiting", "older plan", "note"]
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,8 @@ def matters(status: Status, program: str = "hypernorm") -> Iterator[Matter]:
     for connector in status.connectors:
         if connector.rhythm and connector.rhythm.overdue:
             yield _overdue(connector.name, connector.rhythm, program)
+        if connector.rhythm and connector.rhythm.stalled:
+            yield _stalled(connector.name, connector.rhythm, program)
     for one in status.recent_findings[:_MOST_WITH_FINDINGS]:
         step = ("If it is wrong", f"{program} withdraw {one.delivery}")
         headline = f"{_named(one)}, published {minute(one.since)}"
@@ -47,7 +49,9 @@ def matters(status: Status, program: str = "hypernorm") -> Iterator[Matter]:
         parts = (f"{_deliveries(one.on_older_plan)} of {one.name}" for one in older)
         step = ("To see what today's contract would change", f"{program} replay")
         yield Matter("older plan", ", ".join(parts), steps=(step,))
-    if untaken := [one.name for one in status.connectors if one.rhythm and one.rhythm.awaits_run]:
+    rhythms = {one.name: one.rhythm for one in status.connectors if one.rhythm}
+    untaken = [n for n, one in rhythms.items() if not (one.waited_seconds is None or one.stalled)]
+    if untaken:
         step = ("To take them", f"{program} run")
         yield Matter("note", f"{', '.join(untaken)}: new files wait for a run", steps=(step,))
     yield from (Matter("note", note) for note in status.notes)
@@ -58,6 +62,7 @@ def verdict(status: Status) -> str:
         return "There are no deliveries yet."
     parts = [f"{_deliveries(len(status.held))} held"] if status.held else []
     parts += [f"{counted(len(status.overdue), 'connector')} overdue"] if status.overdue else []
+    parts += [f"{counted(len(status.stalled), 'connector')} stalled"] if status.stalled else []
     return f"{' and '.join(parts)}." if parts else "Nothing is held or overdue."
 
 
@@ -97,6 +102,15 @@ def _held(one: DeliveryStatus, program: str) -> Matter:
     )
     headline = f"{_named(one)}, since {minute(one.since)}"
     return Matter("held", headline, one.findings, steps=steps, delivery=one.delivery)
+
+
+def _stalled(name: str, rhythm: Rhythm, program: str) -> Matter:
+    return Matter(
+        "stalled",
+        f"{name}: new files have waited {span(rhythm.waited_seconds or 0)} for a run",
+        advice="Check the job that starts the runs, and whether they fail on these files.",
+        steps=(("To take them", f"{program} run --connector {name}"),),
+    )
 
 
 def _overdue(name: str, rhythm: Rhythm, program: str) -> Matter:

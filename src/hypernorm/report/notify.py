@@ -21,7 +21,7 @@ def notified(workspace: Workspace, report: RunReport) -> RunReport:
                 with as_store_error(workspace.store):
                     tell(workspace, report, target)
             except HyperNormError as error:
-                notes.append(f"notify.{key}: {error}")
+                notes.append(f"notify.{key}: {str(error).rstrip('.')}. The next run tries again.")
     return replace(report, notes=tuple(notes))
 
 

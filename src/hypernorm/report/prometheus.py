@@ -14,6 +14,7 @@ _HELP = {
     "run_failed_deliveries": "Files that the run which wrote this could not take.",
     "held_deliveries": "Deliveries that wait for a decision.",
     "overdue": "1 if the connector has been silent for too long.",
+    "stalled": "1 if new files have waited too long for a run.",
     "published_deliveries": "Deliveries that are published.",
     "older_plan_deliveries": "Published deliveries that today's contract gives another plan.",
     "accepted_rows": "Accepted rows of published deliveries.",
@@ -55,6 +56,7 @@ def write_textfile(status: Status, path: Path, run: RunReport | None = None) -> 
 def _measures(one: ConnectorStatus) -> Iterator[tuple[str, float | None]]:
     yield "held_deliveries", one.held
     yield "overdue", bool(one.rhythm and one.rhythm.overdue)
+    yield "stalled", bool(one.rhythm and one.rhythm.stalled)
     yield "published_deliveries", one.published
     yield "older_plan_deliveries", one.on_older_plan
     yield "accepted_rows", one.rows_accepted

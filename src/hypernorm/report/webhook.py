@@ -17,14 +17,16 @@ from hypernorm.rates.download import is_barred, is_web_address, opener_for
 SILENCE_SECONDS = 10.0
 
 
-def post(template: str, message: Mapping[str, object]) -> None:
+def post(
+    template: str, message: Mapping[str, object], headers: Mapping[str, str] | None = None
+) -> None:
     url = re.sub(r"\$\{(\w+)\}", _from_environment, template).strip()
     try:
         if not is_web_address(url):
             raise _unsent("this is not an http or https address. Correct it")
         if is_barred(url):
             raise _unsent("HYPERNORM_OFFLINE is set. Unset it")
-        request = _request(url, json.dumps(message).encode())
+        request = _request(url, json.dumps(message).encode(), headers or {})
         opener_for(url, _NoRedirects()).open(request, timeout=SILENCE_SECONDS).close()
     except HTTPError as error:
         error.close()
@@ -43,8 +45,8 @@ def _from_environment(match: re.Match[str]) -> str:
     return value
 
 
-def _request(url: str, body: bytes) -> urllib.request.Request:
-    headers = {"Content-Type": "application/json", "User-Agent": "hypernorm"}
+def _request(url: str, body: bytes, given: Mapping[str, str]) -> urllib.request.Request:
+    headers = {"Content-Type": "application/json", "User-Agent": "hypernorm", **given}
     parts = urlsplit(url)
     # urllib would take a user and a password for a part of the host's name.
     user, _, host = parts.netloc.rpartition("@")
@@ -65,7 +67,7 @@ def _cause(error: Exception) -> str:
 
 
 def _unsent(reason: str) -> UsageError:
-    return UsageError(f"nothing was sent, because {reason}. The next run tries again.")
+    return UsageError(f"nothing was sent, because {reason}.")
 
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):

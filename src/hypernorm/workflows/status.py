@@ -1,16 +1,16 @@
 """`status`: what needs a person, and how each connector is doing. It writes nothing."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from itertools import pairwise
-from math import dist, inf, sqrt
+from math import inf
 from typing import Self
 
 from hypernorm.contract.connector import duration
 from hypernorm.errors import UsageError
 from hypernorm.findings import Finding
+from hypernorm.monitor.rhythm import GRACE, allowed_wait, learned_silence
 from hypernorm.sources.files import find_files
 from hypernorm.store.dataset import Dataset
 from hypernorm.store.history import History
@@ -19,14 +19,6 @@ from hypernorm.workflows.feed import Feed
 from hypernorm.workflows.workspace import Workspace
 
 _RECENT = timedelta(days=7)
-# A daily file may come a little later than yesterday's, or an hour later when the clocks change.
-_GRACE = 1.1
-_BURST = timedelta(minutes=15).total_seconds()
-# Until a feed has been through a weekend, nothing says that it works on one.
-_SHORTEST_HISTORY = timedelta(days=7).total_seconds()
-_FEWEST_GAPS = 5
-# A rhythm is learned from this many gaps or this much time, whichever reaches further back.
-_MEMORY_GAPS, _MEMORY = 60, timedelta(weeks=4).total_seconds()
 
 
 @dataclass(frozen=True)
@@ -55,7 +47,7 @@ class DeliveryStatus:
 class Rhythm:
     """A connector is overdue once it has been silent for longer than it is allowed.
 
-    `awaits_run` is true if only a file that no run has taken yet keeps it from being so.
+    It has stalled once a new file has waited for a run for longer than its files usually do.
     """
 
     last_file_at: str
@@ -63,7 +55,8 @@ class Rhythm:
     allowed_seconds: float | None
     expect_every: str | None
     overdue: bool
-    awaits_run: bool
+    waited_seconds: float | None
+    stalled: bool
 
 
 @dataclass(frozen=True)
@@ -84,7 +77,7 @@ class ConnectorStatus:
 
 @dataclass(frozen=True)
 class Status:
-    """`ok` is false while a delivery is held or a connector is overdue."""
+    """`ok` is false while a delivery is held, or a connector is overdue or has stalled."""
 
     name: str
     version: int
@@ -92,6 +85,7 @@ class Status:
     ok: bool
     held: tuple[DeliveryStatus, ...]
     overdue: tuple[str, ...]
+    stalled: tuple[str, ...]
     # Published in the last seven days, with findings that no person has answered. Newest first.
     recent_findings: tuple[DeliveryStatus, ...]
     connectors: tuple[ConnectorStatus, ...]
@@ -120,14 +114,16 @@ def status(workspace: Workspace, dataset: Dataset | None = None) -> Status:
         for one in history.with_status("held")
     )
     overdue = tuple(one.name for one in connectors if one.rhythm and one.rhythm.overdue)
+    stalled = tuple(one.name for one in connectors if one.rhythm and one.rhythm.stalled)
     recent = _with_findings(histories, (now - _RECENT).isoformat())
     return Status(
         contract.name,
         contract.version,
         now.isoformat(timespec="seconds"),
-        ok=not (held or overdue),
+        ok=not (held or overdue or stalled),
         held=held,
         overdue=overdue,
+        stalled=stalled,
         recent_findings=tuple(sorted(recent, key=lambda one: one.since, reverse=True)),
         connectors=tuple(connectors),
         notes=tuple(notes),
@@ -182,52 +178,54 @@ def _rhythm(workspace: Workspace, history: History, now: float) -> Rhythm | None
     every, source = (connector.expect_every, connector.source) if connector else (None, None)
     allowed = None
     if every:
-        allowed = duration(every).total_seconds() * _GRACE
+        allowed = duration(every).total_seconds() * GRACE
     elif source:
         allowed = learned_silence(times)
-    last, limit = times[-1], now - allowed if allowed is not None else -inf
-    if last < limit and source:
-        # Runs may be rarer than files, and that is no fault of the vendor's.
-        with suppress(OSError):
-            files = find_files(workspace.folder, source, workspace.store)
-            last = max([last, *(at for one in files if (at := one.modified_ns / 1e9) <= now)])
+    untaken = _untaken(workspace, history, source, times[-1], now)
+    # Runs may be rarer than files, and that is no fault of the vendor's.
+    last = max([times[-1], *untaken.values()])
+    # A file that is written over, or grows, has probably waited since its first change was due.
+    due = times[-1] + (allowed or inf)
+    since = [min(at, due) if name in history.seen else at for name, at in untaken.items()]
+    deliveries = sorted(history.deliveries.values(), key=lambda one: one.sequence)
+    taken = [(one.modified_ns / 1e9, _received(one)) for one in deliveries]
+    waited = max(round(now - max(min(since), taken[-1][1])), 0) if since else None
     return Rhythm(
         datetime.fromtimestamp(last, UTC).isoformat(timespec="seconds"),
         max(round(now - last), 0),
         allowed,
         every,
-        overdue=last < limit,
-        awaits_run=times[-1] < limit <= last,
+        overdue=now - last > (allowed or inf),
+        waited_seconds=waited,
+        stalled=waited is not None and waited > allowed_wait(taken, allowed),
     )
+
+
+def _untaken(
+    workspace: Workspace, history: History, source: object, after: float, now: float
+) -> dict[str, float]:
+    """The times of the local files that are newer than all that runs have taken."""
+    if isinstance(source, str):
+        known = {seen.stamp[1] for seen in history.seen.values()}
+        known |= {one.modified_ns for one in history.deliveries.values()}
+        with suppress(OSError):
+            files = find_files(workspace.folder, source, workspace.store)
+            times = {f.name: f.modified_ns / 1e9 for f in files if f.modified_ns not in known}
+            return {name: at for name, at in times.items() if after < at <= now}
+    return {}
+
+
+def _received(delivery: Delivery) -> float:
+    return datetime.fromisoformat(delivery.received_at).timestamp()
 
 
 def _file_times(history: History, now: float) -> list[float]:
     """A file that repeats known bytes is no delivery, but it shows that the vendor is alive."""
     # A vendor's clock that runs ahead must not hide a silence.
     times = {
-        one.modified_ns: min(
-            one.modified_ns / 1e9, datetime.fromisoformat(one.received_at).timestamp()
-        )
+        one.modified_ns: min(one.modified_ns / 1e9, _received(one))
         for one in history.deliveries.values()
     }
     stamps = {seen.stamp[1] for seen in history.seen.values()} - times.keys()
     repeats = (stamp / 1e9 for stamp in stamps if stamp / 1e9 <= now)
     return sorted(max(time, 0) for time in (*times.values(), *repeats))
-
-
-def learned_silence(times: Sequence[float]) -> float | None:
-    """The seconds that a feed with files at these times, in order, may stay silent.
-
-    It starts from the longest recent gap, so nights and weekends need no calendar.
-    """
-    bursts = [times[0]]
-    for time in times:
-        if time - bursts[-1] >= _BURST:
-            bursts.append(time)
-    if len(bursts) <= _FEWEST_GAPS or bursts[-1] - bursts[0] < _SHORTEST_HISTORY:
-        return None
-    start = min(bursts[-_MEMORY_GAPS:][0], bursts[-1] - _MEMORY)
-    gaps = [later - earlier for earlier, later in pairwise(bursts) if later >= start]
-    deviation = dist(gaps, [sum(gaps) / len(gaps)] * len(gaps)) / sqrt(len(gaps))
-    # The fewer and the more uneven the gaps, the likelier it is that a longer one is still to come.
-    return round(1.5 * max(gaps) + deviation * (1 + 30 / len(gaps)))
