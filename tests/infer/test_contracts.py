@@ -67,11 +67,41 @@ def test_one_vendors_files_share_a_connector_across_a_rename(site):
     assert site.project.normalize(files[1]).accepted["customer"].to_list() == ["Bolt"]
 
 
+@pytest.mark.parametrize(
+    ("beside", "source"),
+    [("in/sales_2024-12.csv", "in/sales_*.csv"), ("in/sales_plan.csv", "in/sales_2025-01.csv")],
+)
+def test_a_dated_file_stands_for_later_ones(draft, site, beside, source):
+    site.put(beside, "a,b\n1,2\n")
+    assert draft("a,b\n1,2\n", name="in/sales_2025-01.csv")["source"] == source
+
+
+def test_vendors_numbers_are_not_merged_without_a_word_on_their_unit(site):
+    files = [site.put(f"{name}/{name}x.csv", "id,Temp,count\nq,20,3\n") for name in ("a", "b")]
+    result = infer(files)
+    assert list(result.data["connectors"]) == ["a", "b"]
+    assert [question.place for question in result.questions] == [("canonical_fields", "temp")]
+
+
+def test_a_new_field_takes_its_unit_from_a_column_of_units(draft):
+    draft("dist,dist_unit\n3,km\n500,m\n4,km\n", write=True)
+    assert draft.rows("dist") == [(3,), (0.5,), (4,)]
+
+
+def test_an_alias_does_not_carry_a_column_into_its_opposite(draft, site):
+    known = {"k": {"field_mappings": {"weight": "gross_weight"}}}
+    fields = {"gross_weight": {"type": "float"}}
+    site.write_contract({"canonical_fields": fields, "connectors": known})
+    draft("net weight,z\n3,a\n")
+    assert draft.answers == [["net weight: gross_weight"]]
+
+
 def test_a_required_field_with_no_column_is_asked(draft):
     fields = {"name": {"type": "string"}, "site": {"type": "string", "required": True}}
     assert draft("name,colour\nAcme,red\n", fields)["field_mappings"] == {"name": "name"}
     assert draft.answers == [['"<column>": site']]
     assert 'Left unmapped: "colour"' in draft.result.yaml
+    assert "No column for: site" in draft.result.yaml
 
 
 def test_a_column_that_fits_two_fields_is_asked(draft):

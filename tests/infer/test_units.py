@@ -43,6 +43,11 @@ def test_a_unit_that_the_file_names_is_proposed(draft, content, expected):
         ("price,z\n$5,a", "price: CAD"),
         ("price_all,z\n5,a", "price: USD"),
         ("price_usd_cents,z\n500,a", "price: {unit: USD, minor_units: true}"),
+        ("Price (kEUR),z\n5,a", "price: {unit: EUR, factor: 1000}"),
+        ("price_TEUR,z\n5,a", "price: {unit: EUR, factor: 1000}"),
+        ("Price ($M),z\n5,a", "price: {unit: USD, factor: 1000000}"),
+        ("Price (USD '000),z\n5,a", "price: {unit: USD, factor: 1000}"),
+        ("weight,weight_uom\n3,KGM", 'weight: {from_field: weight_uom, tokens: {KGM: "<unit>"}}'),
         ("volume,uom\n3,GAL\n4,L", "volume: {from_field: uom, tokens: {GAL: gallons_uk}}"),
     ],
 )
@@ -54,6 +59,12 @@ def test_a_doubt_is_a_question_and_declares_nothing(draft, content, offered):
 def test_a_column_of_another_dimension_is_not_mapped(draft):
     connector = draft("weight_ml,temp_c\n3,20\n", FIELDS)
     assert connector["field_mappings"] == {"temp_c": "temperature"}
+
+
+def test_the_only_column_of_a_dimension_is_offered_for_its_only_field(draft):
+    connector = draft("Strecke (km),Betrag,z\n3,5,a\n", FIELDS)
+    assert connector["field_mappings"] == {"Strecke (km)": "depth", "Betrag": "price"}
+    assert draft.answers[:2] == [['"Strecke (km)": depth'], ["Betrag: price"]]
 
 
 def test_a_difference_is_not_quietly_taken_for_a_reading(draft):

@@ -72,7 +72,7 @@ def test_a_chain_of_likenesses_does_not_join_its_ends(match):
 
 
 def test_a_swapped_word_is_no_link_in_a_short_list(match):
-    names = [f"{one} {other}" for one in ("Amber", "Birch", "Dune") for other in "Bay Hill".split()]
+    names = [f"{one} {other}" for one in ("Amber", "Birch", "Dune") for other in ["Bay", "Hill"]]
     names += ["Kelp", "Lotus", "Heron", "Indigo", "Fjord", "Cobalt", "Ember", "Granite", "Juniper"]
     pairs = [(vendor, name + end) for name in names for vendor, end in (("a", ""), ("b", " Group"))]
     banks = [("a", "First National Bank of Ohio"), ("b", "First National Bank of Iowa")]

@@ -140,7 +140,8 @@ def _pair_sample(sample: Sample, targets: Sequence[Target], known: Rules) -> lis
 
 def _propose_source(part: Part, feed: Feed) -> None:
     if feed.source:
-        part.set(("source",), feed.source)
+        advice = "this one file; a glob with * takes later ones too"
+        part.set(("source",), feed.source, advice * ("*" not in feed.source))
     else:
         asking = "Where do this vendor's files arrive? No one pattern covers only the ones given."
         part.ask(asking, ("source",), ["<path or glob>"])
@@ -204,9 +205,12 @@ def _note_unread(drafting: Drafting, unit_columns: set[str]) -> None:
         return
     unread = [shown(one.name) for one in _unread(drafting) if one.name not in unit_columns]
     if unread:
-        more = f" and {len(unread) - _MOST_LISTED} more" * (len(unread) > _MOST_LISTED)
-        listing = ", ".join(unread[:_MOST_LISTED])
-        drafting.part.note(("field_mappings",), f"Left unmapped: {listing}{more}")
+        drafting.part.note(("field_mappings",), f"Left unmapped: {_listing(unread)}")
+
+
+def _listing(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MOST_LISTED} more" * (len(names) > _MOST_LISTED)
+    return ", ".join(names[:_MOST_LISTED]) + more
 
 
 def _ask_about_gaps(
@@ -220,6 +224,8 @@ def _ask_about_gaps(
         otherwise = "If it has a new name, add that under field_mappings."
         part.ask(asking, ("optional_fields",), [[*known.optional_fields, *lost]], otherwise)
     gaps = [one for one in targets if one.name not in filled | known.fed_fields]
+    if gaps and not known.fed_fields:
+        part.note(("field_mappings",), f"No column for: {_listing([one.name for one in gaps])}")
     for target in gaps:
         if not _ask_for_formula(drafting, target) and target.field.required:
             asking = f"Which column fills {target.name}, which is required?"

@@ -11,6 +11,7 @@ from hypernorm.sources.files import find_files
 
 # A date or a running number in a file's name, as in prices_2027-01 or export0042.
 _SERIAL = re.compile(r"\d{1,2}[-_.]\d[\d_.-]*|\d{3}[\d_.T-]*")
+_DATE = re.compile(r"(?<!\d)(?:\d\d[-_.]){0,2}(?:19|20)\d\d(?:[-_.T]?\d\d)*(?!\d)")
 
 
 def by_vendor(samples: Sequence[Sample], taken: Collection[str]) -> dict[str, list[Sample]]:
@@ -24,12 +25,13 @@ def by_vendor(samples: Sequence[Sample], taken: Collection[str]) -> dict[str, li
             groups.append([sample])
         else:
             group.append(sample)
-    wishes = [_name(group) for group in groups]
     named: dict[str, list[Sample]] = {}
-    for wish, group in zip(wishes, groups, strict=True):
+    for group in groups:
+        wish = _name(group)
         folder = _as_name(group[0].path.absolute().parent.name)
         shares_folder = sum(one[0].path.parent == group[0].path.parent for one in groups) > 1
-        first = (wish if wishes.count(wish) == 1 or shares_folder else "") or folder or "vendor"
+        # Where each vendor has a folder, that says more than `export.csv` does.
+        first = (wish if len(groups) == 1 or shares_folder else "") or folder or "vendor"
         names = (first, *(f"{first}_{n}" for n in range(2, len(groups) + len(taken) + 2)))
         named[next(name for name in names if name not in named and name not in taken)] = group
     return named
@@ -59,12 +61,24 @@ def source_of(
     """A path or glob from `folder` that finds the `own` files and none of the `foreign` ones."""
     paths = [_from(folder, path).parts for path in own]
     if len(set(paths)) == 1:
-        return Path(*paths[0]).as_posix()
+        return _with_later_dates(Path(*paths[0]), foreign, folder, store)
     if len(set(map(len, paths))) > 1:
         return None
     pattern = Path(*(_covering(names) for names in zip(*paths, strict=True))).as_posix()
     found = files_of(pattern, folder, store)
     return pattern if found.isdisjoint(path.resolve() for path in foreign) else None
+
+
+def _with_later_dates(path: Path, foreign: Sequence[Path], folder: Path, store: Path | str) -> str:
+    """`prices_2027-01.csv` gives `prices_*.csv`, unless that takes in files of another kind."""
+    parts = _DATE.split(path.name)
+    if len(parts) == 1:
+        return path.as_posix()
+    pattern = Path(glob.escape(str(path.parent)), "*".join(map(glob.escape, parts))).as_posix()
+    found = files_of(pattern, folder, store)
+    is_alike = all(_DATE.split(one.name) == parts for one in found)
+    is_own = is_alike and found.isdisjoint(one.resolve() for one in foreign)
+    return pattern if is_own else path.as_posix()
 
 
 def files_of(source: str, folder: Path, store: Path | str) -> set[Path]:

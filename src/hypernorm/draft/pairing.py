@@ -4,16 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hypernorm.contract.field import NUMBERS, TIMES
-from hypernorm.contract.measure import Money
+from hypernorm.contract.measure import Measure, Money
 from hypernorm.draft.column import Column
 from hypernorm.draft.target import Target
-from hypernorm.draft.unit_clues import Clue, clues_in, own_clue
+from hypernorm.draft.unit_clues import MONEY_WORDS, Clue, clues_in, names_a_measure, own_clue
 from hypernorm.similarity.columns import ColumnView, Hint, choose_pairs, score_pairs
+from hypernorm.similarity.headers import contradict
+from hypernorm.similarity.words import split_words
 
 _NEVER = Hint(fit=0.0)
 _SURE = 0.9
 _TOO_CLOSE = 0.02
 _NARROWLY = 0.12
+# Enough for a proposal, with a question unless the names add to it.
+_SOLE = 0.32
 
 
 @dataclass(frozen=True)
@@ -44,9 +48,16 @@ def pair_up(
         fields = (targets[t].name for r, t in close if r == row and t not in filled)
         others = (columns[r] for r, t in close if t == to and r not in used)
         names = (other.name for other in others if not other.template)
-        doubts = (match.score < least + _NARROWLY, next(fields, None), next(names, None))
+        is_weak = match.score < least + _NARROWLY or _is_opposed(columns[row], targets[to])
+        doubts = (is_weak, next(fields, None), next(names, None))
         pairings.append(Pairing(columns[row], targets[to], match.evidence, *doubts))
     return pairings
+
+
+def _is_opposed(column: Column, target: Target) -> bool:
+    """Another vendor's plain `weight` must not carry `net weight` into `gross_weight`."""
+    own, their = set(column.words), set(split_words(target.name))
+    return column.name not in target.aliases and contradict([*own - their], [*their - own])
 
 
 def bare_name(column: Column, clue: Clue | None) -> str:
@@ -87,6 +98,7 @@ class _Judge:
         times = [c for c in columns if c.sort == "time" and c.name not in self._joined]
         times = [column for column in columns if column.template] or times
         self._is_only_time = len(times) == 1 == sum(t.field.type in TIMES for t in targets)
+        self._sole_pairs = _sole_pairs(columns, targets)
 
     def __call__(self, row: int, to: int) -> Hint:
         column, target = self._columns[row], self._targets[to]
@@ -97,6 +109,8 @@ class _Judge:
             return _NEVER
         elif kind in NUMBERS:
             hint = _as_number(column, self._own_clues[row], target)
+            if self._sole_pairs.get(to) == row:
+                hint = Hint(_SOLE, hint.fit, f"the only {_measured(target)} in the file")
         else:
             hint = _as_boolean(column) if kind == "boolean" else Hint()
         if hint.fit and column.name in (target.name, *target.aliases) and not column.template:
@@ -119,6 +133,35 @@ class _Judge:
         return Hint(0.2, evidence="the values are dates")
 
 
+def _sole_pairs(columns: Sequence[Column], targets: Sequence[Target]) -> dict[int, int]:
+    """For the only field of a dimension, or of money, the only column that is of it too."""
+    measured = [_measured(target) for target in targets]
+    pairs = {}
+    for to, target in enumerate(targets):
+        if (measure := target.measure) is None or measured.count(measured[to]) > 1:
+            continue
+        rows = [row for row, column in enumerate(columns) if _is_of(column, measure)]
+        if len(rows) == 1:
+            # A name that says what it measures, such as `width` or `tax`, has had its say.
+            column = columns[rows[0]]
+            is_plain_amount = isinstance(measure, Money) and column.is_named("amount")
+            if is_plain_amount or not names_a_measure(column):
+                pairs[to] = rows[0]
+    return pairs
+
+
+def _is_of(column: Column, measure: Measure) -> bool:
+    is_money = isinstance(measure, Money) and column.is_named(*MONEY_WORDS)
+    has_unit = any(not clue.mention.is_doubtful for clue in clues_in(column, measure))
+    return column.sort == "number" and (is_money or has_unit)
+
+
+def _measured(target: Target) -> str | None:
+    if isinstance(target.measure, Money):
+        return "money"
+    return str(target.measure.unit.dimension) if target.measure else None
+
+
 def _as_boolean(column: Column) -> Hint:
     if column.sort == "boolean":
         return Hint(0.2, evidence="the values are yes or no")
@@ -138,6 +181,5 @@ def _as_number(column: Column, own: Clue | None, target: Target) -> Hint:
     if clue := next(iter(clues_in(column, target.measure)), None):
         # Between price_usd and price_eur, the field's own unit decides.
         support = 0.29 if clue.choices == (target.measure.name,) else 0.24
-        what = "money" if isinstance(target.measure, Money) else target.measure.unit.dimension
-        return Hint(support, fit, f"both are {what}")
+        return Hint(support, fit, f"both are {_measured(target)}")
     return Hint(fit=fit * 0.2 if own else fit)

@@ -9,7 +9,7 @@ from hypernorm.contract.measure import Measure, Money, Quantity, declaration_of
 from hypernorm.draft.column import Column
 from hypernorm.draft.feed import Drafting, Filling
 from hypernorm.draft.unit_clues import Clue, clues_in, labels_of, scale_in
-from hypernorm.draft.unit_columns import unit_columns
+from hypernorm.draft.unit_columns import own_unit_columns, unit_columns
 from hypernorm.draft.unit_ranking import UnitRanking
 from hypernorm.draft.unit_tokens import meanings_in
 from hypernorm.draft.yaml_text import shown
@@ -85,6 +85,10 @@ def _find(
         finding = _from_columns(holders, measure, asking)
     elif clues:
         finding = _from_clues(clues, ranking, asking)
+    elif isinstance(measure, Quantity) and (named := own_unit_columns(column, others)):
+        tokens = dict.fromkeys(named[0].present, "<unit>")
+        doubt = f"{asking} {shown(named[0].name)} seems to say, in words of the vendor's own."
+        finding = _Finding([{"from_field": named[0].name, "tokens": tokens}], doubt=doubt)
     else:
         finding = _from_values(measure, ranking, asking)
     if scale := scale_in(column, clues, isinstance(measure, Money)):

@@ -47,6 +47,10 @@ _SCALES = {
     **dict.fromkeys(("tenth", "tenths", "x10", "0.1"), 0.1),
 }
 _HUMP = re.compile(r"(?<=[a-z]{3})(?=[A-Z])")
+_CURRENCY = rf"(?:{'|'.join(USUAL_CURRENCIES)}|[$€£¥])"
+_SCALED_CURRENCY = re.compile(
+    rf"(?<![^\W_])(?:([kKTmM])({_CURRENCY})|({_CURRENCY})([kKmM]|mm|MM|bn|'?000s?))(?![^\W_])"
+)
 
 
 @dataclass(frozen=True)
@@ -118,11 +122,26 @@ def own_clue(column: Column, proven: frozenset[str] = frozenset()) -> Clue | Non
 def scale_in(column: Column, clues: list[Clue], is_money: bool) -> tuple[str, float] | None:
     """A word such as `cents` or `thousands`, and the factor that it suggests."""
     used = {word for clue in clues for word in re.findall(r"\w+", clue.mention.token.casefold())}
-    text = _HUMP.sub(" ", f"{column.name} {column.unit_label}").casefold()
+    text = _HUMP.sub(" ", _unscaled(f"{column.name} {column.unit_label}")).casefold()
     for word in re.findall(r"(?<![\d.])0\.1(?!\d)|[^\W_]+", text):
         if word in _SCALES and word not in used and (is_money or len(word) > 2):
             return word, _SCALES[word]
     return None
+
+
+def _unscaled(text: str) -> str:
+    """Sets a scale apart from its currency: kEUR, TEUR and $M."""
+
+    def apart(match: re.Match[str]) -> str:
+        scale = (match[1] or match[4]).replace("T", "k")
+        return f"{match[2] or match[3]} {scale}"
+
+    return _SCALED_CURRENCY.sub(apart, text)
+
+
+def names_a_measure(column: Column) -> bool:
+    """Whether the name is that of something whose numbers mean nothing without a unit."""
+    return column.is_named(*_QUANTITIES, *MONEY_WORDS)
 
 
 def _is_money(column: Column, clue: Clue, expected: bool) -> bool:
@@ -148,7 +167,7 @@ def _stands_alone(mention: Mention) -> bool:
 def _mentions(column: Column) -> list[list[Mention]]:
     """A list for each place that can name a unit, with the likeliest mention first."""
     name, row = column.name, column.unit_label.strip("#()[] ")
-    named = [*_in_brackets(name), *_in_words(name)]
+    named = [*_in_brackets(name), *_in_words(_unscaled(name))]
     labels = labels_of(column)[:1]
     return [
         [Mention(one, f"{shown(one)} stands beside the numbers", True, name) for one in labels],

@@ -1,11 +1,12 @@
 """Columns that give each record's own unit or currency."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from hypernorm.contract.measure import Measure, Money
 from hypernorm.draft.column import Column
 from hypernorm.draft.unit_clues import MONEY_WORDS, Clue, Mention
-from hypernorm.draft.unit_tokens import currencies_named, meanings_in
+from hypernorm.draft.unit_tokens import currencies_named, meanings_in, units_named
 from hypernorm.draft.yaml_text import shown
 
 _MOST_TOKENS = 200
@@ -26,6 +27,27 @@ def currency_clue(column: Column, others: Sequence[Column]) -> Clue | None:
     token = next(iter(holders[0].present))
     evidence = f"{shown(holders[0].name)} holds {shown(token)}"
     return Clue(Mention(token, evidence, explicit=True, rest=""), currencies_named(token))
+
+
+def unit_column_clue(column: Column, others: Sequence[Column]) -> Clue | None:
+    """The commonest unit in the column's own column of units, if all are of one dimension."""
+    for holder in own_unit_columns(column, others):
+        units = [units_named(token) for token, _ in Counter(holder.present).most_common()]
+        if all(found and found[0].fits(units[0][0]) for found in units):
+            evidence = f"{shown(holder.name)} holds {shown(units[0][0].name)}"
+            mention = Mention(units[0][0].name, evidence, explicit=True, rest="")
+            return Clue(mention, tuple(unit.name for unit in units[0]), units[0][0])
+    return None
+
+
+def own_unit_columns(column: Column, others: Sequence[Column]) -> list[Column]:
+    """Those that are named as the unit of `column`, such as weight.unit for weight.value."""
+    return [
+        other
+        for other in others
+        if other.is_named("unit") and other.sort == "text" and set(other.words) & set(column.words)
+        if len(other.present) <= _MOST_TOKENS // 10
+    ]
 
 
 def unit_columns(column: Column, others: Sequence[Column], measure: Measure) -> list[Column]:

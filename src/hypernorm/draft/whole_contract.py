@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from hypernorm.contract.connector import Connector
-from hypernorm.contract.field import TIMES, CanonicalField
+from hypernorm.contract.field import NUMBERS, TIMES, CanonicalField
 from hypernorm.contract.measure import Money, Quantity, measure_of
 from hypernorm.draft.column import Column
 from hypernorm.draft.connector import describe_feed, latest_rules
@@ -18,8 +18,8 @@ from hypernorm.draft.joining import joined_times
 from hypernorm.draft.pairing import Pairing, bare_name, pair_up
 from hypernorm.draft.proposal import Part, Proposal
 from hypernorm.draft.target import Target
-from hypernorm.draft.unit_clues import Clue, own_clue
-from hypernorm.draft.unit_columns import currency_clue
+from hypernorm.draft.unit_clues import Clue, names_a_measure, own_clue
+from hypernorm.draft.unit_columns import currency_clue, unit_column_clue
 from hypernorm.draft.yaml_text import shown
 from hypernorm.similarity.words import spaced
 from hypernorm.units import Catalog, Kind, conversion
@@ -83,6 +83,8 @@ def draft_contract(
     for sample in (sample for feed in feeds for sample in feed.samples):
         _gather(sample, groups)
     targets = [_declare(proposal, group, groups) for group in groups]
+    for group, target in zip(groups, targets, strict=True):
+        _ask_for_a_shared_unit(proposal, group, target, feeds)
     for feed in feeds:
         pairings = [
             [
@@ -111,6 +113,7 @@ def _gather(sample: Sample, groups: list[_Group]) -> None:
         clue = None
         if column in measured:
             clue = own_clue(column, proven) or currency_clue(column, columns)
+            clue = clue or unit_column_clue(column, columns)
         if pairing := pairings.get(column):
             group = by_name[pairing.target.name]
         else:
@@ -149,6 +152,23 @@ def _declare(proposal: Proposal, group: _Group, groups: Sequence[_Group]) -> Tar
     if isinstance(target.measure, Money):
         _ask_rate_date(part, group, groups)
     return target
+
+
+def _ask_for_a_shared_unit(
+    proposal: Proposal, group: _Group, target: Target, feeds: Sequence[Feed]
+) -> None:
+    """Without a unit, one vendor's Fahrenheit would pass into another's Celsius."""
+    if target.measure or target.field.type not in NUMBERS:
+        return
+    files = {member.sample.path for member in group.members}
+    vendors = [feed for feed in feeds if any(sample.path in files for sample in feed.samples)]
+    if len(vendors) > 1 and any(map(names_a_measure, group.columns)):
+        Part(proposal, ("canonical_fields", group.name)).ask(
+            f"No file names the unit or currency of {group.name}. Could the vendors differ in it?",
+            ("unit",),
+            ["<unit or ISO 4217 code>"],
+            "Then give each vendor's under unit_declarations. If they cannot, write nothing.",
+        )
 
 
 def _ask_kind(part: Part, group: _Group, quantity: Quantity) -> None:

@@ -89,7 +89,7 @@ class Headers:
         # A name that is wholly inside a longer one is often its short form.
         score = 0.97 * (0.6 * shares[0] + 0.4 * shares[1])
         left, right = _unlinked(ones, own), _unlinked(others, their)
-        if _contradict(left, right):
+        if contradict(left, right):
             score *= 0.4
         elif _specific(left) and _specific(right) and _specific(left) == _specific(ones):
             score *= 0.6  # `city_code` and `tax_code` share only what sort of value they hold
@@ -144,7 +144,7 @@ def _specific(words: Sequence[str]) -> list[str]:
     return [word for word in words if word not in GENERIC and not word.isdigit()]
 
 
-def _contradict(ones: Sequence[str], others: Sequence[str]) -> bool:
+def contradict(ones: Sequence[str], others: Sequence[str]) -> bool:
     """Whether the words left over tell siblings apart: `1` and `2`, `min` and `max`."""
     return any(
         (one.isdigit() and other.isdigit()) or frozenset((one, other)) in OPPOSITES
