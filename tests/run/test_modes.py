@@ -1,18 +1,8 @@
-import gzip
+import os
 
 import pytest
 
-FIELDS = {"id": {"type": "string"}, "n": {"type": "integer"}, "rev": {"type": "integer"}}
-LENIENT = {"max_quarantined_percent": 100}
-
-
-def csv(*records):
-    return "id,n,rev\n" + "".join(f"{record.replace(' ', ',')}\n" for record in records)
-
-
-def deliver(site, name, *records, exit=0):
-    site.put(f"in/{name}", csv(*records))
-    return site.run(exit)[name]
+from tests.run.records import FIELDS, LENIENT, csv, deliver
 
 
 def test_without_a_mode_a_resent_file_is_held_until_one_is_chosen(site):
@@ -145,56 +135,91 @@ def test_upsert_by_delivery_with_a_correction_taken_back(site):
     assert deliver(site, "copy.csv", "a 2 1")["status"] == "skipped"
 
 
-def test_a_log_publishes_and_keeps_only_new_whole_lines(site):
-    site.contract(FIELDS, mode="log", source="app.csv")
-    for piece, expected in [
-        ("id,n", []),
-        (",rev\na,1,1\nb,2", ["a"]),
-        (',1\n"c\n', ["a", "b"]),
-        ('d",3,1\n', ["a", "b", "c\nd"]),
-        ("", ["a", "b", "c\nd"]),
-    ]:
-        site.put("app.csv", piece, "ab")
-        site.run()
-        assert site.rows("id") == expected
-    kept = sorted(path.read_text() for path in site.store.glob("*/raw/*"))
-    assert kept == [csv('"c\nd" 3 1'), csv("a 1 1"), csv("b 2 1")]
-
-
-@pytest.mark.parametrize("rotated", ["app.jsonl.1", "app.jsonl-20270104.gz", "app.old"])
-@pytest.mark.parametrize("source", ["app.jsonl", "app.jsonl*"])
-def test_a_log_survives_rotation(site, rotated, source):
-    def line(name):
-        return f'{{"id": "{name}", "n": 1, "rev": 1}}\n'
-
-    site.contract(FIELDS, mode="log", source=source)
-    site.put("app.jsonl", line("a"))
-    site.put("app-other.jsonl", line("z"))
-    site.run()
-    old = (line("a") + line("b")).encode()
-    site.put(rotated, gzip.compress(old) if rotated.endswith(".gz") else old)
-    site.put("app.jsonl", line("c") + line("d") + line("e"))
-    site.run()
-    site.run()
-    assert site.rows("id") == ["a", "b", "c", "d", "e"]
-
-
-def test_the_unfinished_line_of_a_rotated_log_is_held(site):
-    site.contract(FIELDS, mode="log", source="app.csv")
-    site.put("app.csv.1", csv("a 1 1") + "b,2,1")
-    site.put("app.csv", csv("c 1 1"))
-    site.run(exit=1)
-    assert site.rows("id") == ["a", "c"]
-    assert site.rows("status", table="ledger") == ["held", "published", "published"]
-
-
 @pytest.mark.parametrize(
-    "rewritten",
-    [["a 9 1", "b 1 1", "c 1 1"], ["a 1 1", "b 9 1", "c 1 1"], ["b 1 1", "c 1 1"]],
+    ("connector", "first", "second", "code"),
+    [
+        ({}, "1.csv", ["a 2 1"], "resent_file"),
+        ({"mode": "append"}, "1.csv", ["a 1 1", "b 2 1"], "grown_file"),
+        ({"mode": "append", "record_key": "id"}, "0.csv", ["a 2 1"], "key_already_published"),
+        ({"mode": "snapshot"}, "0.csv", ["a 2 1"], "older_snapshot"),
+    ],
 )
-def test_a_log_that_was_rewritten_is_held(site, rewritten):
-    site.contract(FIELDS, mode="log")
-    deliver(site, "app.csv", "a 1 1")
-    deliver(site, "app.csv", "a 1 1", "b 1 1")
-    assert site.codes(deliver(site, "app.csv", *rewritten, exit=1)) == ["log_rewritten"]
-    assert site.rows("id") == ["a", "b"]
+def test_an_approval_does_not_cover_a_clash_that_nobody_saw(site, connector, first, second, code):
+    site.contract(FIELDS, **connector)
+    old = deliver(site, first, "a 1 1")["delivery"]
+    site.cli("withdraw", old)
+    deliver(site, "1.csv", *second)
+    before = site.rows("id", "n")
+    assert site.json("approve", old, exit=1)["code"] == code
+    site.run()
+    assert site.rows("id", "n") == before
+    site.cli("approve", old)
+    assert old in site.rows("_delivery")
+
+
+def test_held_files_of_one_name_can_be_approved_in_any_order(site):
+    site.contract(FIELDS)
+    deliver(site, "latest.csv", "a 1 1")
+    held = []
+    for record in ("b 1 1", "c 1 1"):
+        site.put("in/latest.csv", csv(record))
+        held.append(site.json("run", exit=1)["deliveries"][0]["delivery"])
+    for name in reversed(held):
+        site.cli("approve", name)
+    assert site.rows("id") == ["a", "b", "c"]
+
+
+def test_upserts_approved_out_of_order_keep_their_places(site):
+    site.contract(FIELDS, mode="upsert", record_key="id")
+    deliver(site, "1.csv", "a 1 1", "b 1 1")
+    deliver(site, "2.csv", "a 2 1", "c 2 1", "z x 1", exit=1)
+    held = deliver(site, "3.csv", "a 3 1", "b x 1", exit=1)
+    assert "1 record keeps its earlier values" in held["findings"][-1]["message"]
+    site.cli("approve", "in/3.csv")
+    site.cli("approve", "in/2.csv")
+    assert site.rows("id", "n") == [("a", 3), ("b", 1), ("c", 2)]
+    site.cli("withdraw", "in/3.csv")
+    assert site.rows("id", "n") == [("a", 2), ("b", 1), ("c", 2)]
+
+
+def test_rows_that_come_back_give_way_to_later_upserts(site):
+    site.contract(FIELDS, mode="snapshot")
+    deliver(site, "1.csv", "a 1 1", "b 1 1")
+    deliver(site, "2.csv", "a 2 1")
+    site.contract(FIELDS, mode="upsert", record_key="id")
+    deliver(site, "3.csv", "a 3 1")
+    site.cli("withdraw", "in/2.csv")
+    assert site.rows("id", "n") == [("a", 3), ("b", 1)]
+
+
+def test_a_stray_copy_of_a_snapshot_holds_no_later_one(site):
+    site.contract(FIELDS, mode="snapshot")
+    deliver(site, "2025-01.csv", "a 1 1")
+    assert deliver(site, "copy.csv", "a 1 1")["status"] == "skipped"
+    deliver(site, "2025-02.csv", "b 1 1")
+    assert site.rows("id") == ["b"]
+
+
+def test_a_held_snapshot_that_the_vendor_took_back_stays_out(site):
+    site.contract(FIELDS, mode="snapshot")
+    deliver(site, "s.csv", "a 1 1")
+    deliver(site, "s.csv", "b 1 1", "c x 1", exit=1)
+    deliver(site, "s.csv", "a 1 1")
+    site.contract(FIELDS, mode="snapshot", gates=LENIENT)
+    site.run(exit=1)
+    assert site.rows("id") == ["a"]
+
+
+def test_names_that_sort_against_time_do_not_put_an_old_snapshot_last(site):
+    site.contract({"day": {"type": "date"}}, mode="snapshot")
+    site.put("in/31-01-2025.csv", "day\n2025-01-31\n")
+    site.put("in/01-02-2025.csv", "day\n2025-02-01\n")
+    assert site.codes(site.run(exit=1)["31-01-2025.csv"]) == ["older_snapshot"]
+    assert [day.month for day in site.rows("day")] == [2]
+
+
+def test_an_old_snapshot_restored_under_the_same_name_is_held(site):
+    site.contract(FIELDS, mode="snapshot")
+    deliver(site, "s.csv", "a 2 1")
+    os.utime(site.put("in/s.csv", csv("a 1 1")), (1e9, 1e9))
+    assert site.codes(site.run(exit=1)["s.csv"]) == ["older_snapshot"]

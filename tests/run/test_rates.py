@@ -107,3 +107,92 @@ def test_a_waiting_row_never_overwrites_a_newer_one(site, table, mode):
     assert site.rows("v") == [5]
     site.cli("withdraw", "in/2.csv")
     assert site.rows("v") == [2]
+
+
+def amounts(day, currency, factor=1):
+    lines = (
+        f"r{day}-{n},2025-01-{day:02},{(400 + n * 4) * factor},{currency}\n" for n in range(60)
+    )
+    return "id,day,v,ccy\n" + "".join(lines)
+
+
+@pytest.mark.parametrize("mode", ["append", "snapshot"])
+def test_a_delivery_that_waited_whole_still_meets_the_gates(site, table, mode):
+    for day in range(2, 8):
+        table(*range(1, day), mode=mode)
+        site.put(f"in/{day}.csv", amounts(day, "AED", factor=100 if day == 7 else 1))
+        assert site.run()[f"{day}.csv"]["rows_waiting"] == 60
+    table(*range(1, 8), mode=mode)
+    assert "suspected_unit" in site.codes(site.run(exit=1)["7.csv"])
+    assert max(site.rows("v")) == 159
+    assert site.rows("_row", table="quarantine") == []
+    site.cli("approve", "in/7.csv")
+    assert max(site.rows("v")) == 15900
+
+
+def test_a_key_that_repeats_in_a_waiting_row_holds(site, table):
+    table(1, mode="append", record_key="id")
+    site.put("in/1.csv", "id,day,v,ccy\na,2025-01-02,8,AED\na,2025-01-02,2,USD\n")
+    assert "repeated_keys" in site.codes(site.run(exit=1)["1.csv"])
+
+
+def test_a_row_stops_waiting_once_its_record_has_come_another_way(site, table):
+    table(1, mode="append", record_key="id")
+    site.put("in/1.csv", "id,day,v,ccy\na,2025-01-02,8,AED\nb,2025-01-02,4,AED\n")
+    site.put("in/2.csv", "id,day,v,ccy\na,2025-01-02,3,USD\n")
+    site.run(exit=1)
+    site.cli("approve", "in/2.csv")
+    table(1, 2, mode="append", record_key="id")
+    site.run()
+    assert site.rows("id", "v") == [("a", 3), ("b", 1)]
+    assert site.rows("record_key", "waiting", table="quarantine") == [("a", False)]
+    assert "waiting" not in site.cli("run")
+
+
+def test_a_snapshot_is_not_older_because_its_newest_rows_wait(site, table):
+    table(1, 2, mode="snapshot", revised_at="day")
+    site.put("in/1.csv", "id,day,v,ccy\na,2025-01-01,4,AED\nb,2025-01-02,4,AED\n")
+    site.put("in/3.csv", "id,day,v,ccy\na,2025-01-01,4,AED\nb,2025-01-04,12,AED\n")
+    site.run()
+    table(1, 2, 3, 4, mode="snapshot", revised_at="day")
+    site.put("in/late.csv", "id,day,v,ccy\na,2025-01-01,4,AED\nb,2025-01-03,8,AED\n")
+    assert site.codes(site.run(exit=1)["late.csv"]) == ["older_snapshot"]
+    assert site.rows("v") == [1, 3]
+
+
+def test_a_withdrawn_delivery_has_no_rows_waiting(site, table):
+    table(1)
+    site.put("in/1.csv", "id,day,v,ccy\na,2025-01-02,8,AED\n")
+    site.run()
+    site.cli("withdraw", "in/1.csv")
+    table(1, 2)
+    assert "waiting" not in site.cli("run")
+    assert site.rows("v") == []
+
+
+def test_a_waiting_row_keeps_the_rate_that_its_other_amount_had(site):
+    fields = FIELDS | {"fee": FIELDS["v"]}
+    units = {"unit_declarations": {"v": "AED", "fee": "SAR"}}
+    site.contract(fields, {"rates": {"table": "rates.csv", "max_age_days": 0}}, **units)
+    site.put("rates.csv", "date,from,to,rate\n2025-01-01,AED,USD,2\n2025-01-02,SAR,USD,3\n")
+    site.put("in/1.csv", "id,day,v,fee\na,2025-01-02,1,1\n")
+    site.run()
+    site.put("rates.csv", "date,from,to,rate\n2025-01-02,AED,USD,2\n2025-01-02,SAR,USD,9\n")
+    site.run()
+    assert site.rows("v", "fee") == [(2, 3)]
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "Treasury rates\n\nDate\tFrom\tTo\tRate\n2025-03-04\tAED\tUSD\t0.25\n",
+        "sep=;\ndate;from;to;rate\n04.03.2025;AED;USD;0,25\n",
+        "date,from,to,rate\n3/4/2025,AED,USD,0.25\n3/25/2025,AED,USD,0.5\n",
+    ],
+)
+def test_a_rate_table_may_be_saved_by_a_spreadsheet(site, saved):
+    site.contract(FIELDS, {"rates": {"table": "rates.csv"}}, **BY_RECORD)
+    site.put("rates.csv", saved)
+    assert "= 0.25 USD" in site.cli("rates", "show", "AED", "USD", "--on", "2025-03-04")
+    site.put("rates.csv", "date,from,to,rate\n3/4/2025,AED,USD,0.25\n")
+    assert "order of day and month" in site.cli("rates", "show", exit=2)

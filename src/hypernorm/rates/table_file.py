@@ -1,13 +1,13 @@
 """Reads the user's own CSV of rates: date, from, to, rate."""
 
-import csv
-import io
 import re
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from fractions import Fraction
 from pathlib import Path
 
+from hypernorm.contract.side_table import SideTable, TableError, read_side_table
 from hypernorm.errors import RatesError
 from hypernorm.units.currencies import Currency, find_currency
 
@@ -16,6 +16,8 @@ RatesByPair = dict[tuple[str, str], dict[date, Fraction]]
 
 _COLUMNS = ("date", "from", "to", "rate")
 _ISO_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+# What a spreadsheet makes of those dates.
+_SAVED_DAYS = ("%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%d %b %Y", "%d-%b-%Y")
 # A book has a row for each day, so a mistyped year must not stretch it over millennia.
 _YEARS = range(1900, 2200)
 _NUMBER = re.compile(r"[+-]?(?:[0-9]{1,40}|[0-9]{0,40}[.,][0-9]{1,40})(?:[eE][+-]?[0-9]{1,2})?")
@@ -38,14 +40,18 @@ class _Row:
 
 
 def read_table(file: Path) -> RatesByPair:
-    text = _read_text(file)
-    delimiter = ";" if ";" in text.lstrip().partition("\n")[0] else ","
-    rows = _rows(file, text, delimiter)
-    decimal_mark = _decimal_mark(rows) or ("." if delimiter == "," else None)
+    try:
+        lines = read_side_table(_read_text(file), _COLUMNS)
+    except TableError as error:
+        raise RatesError(f"{file}:{error.line}: {error.problem}") from None
+    rows = _rows(file, lines)
+    decimal_mark = _decimal_mark(rows) or ("." if lines.separator == "," else None)
+    iso_days = _as_iso_days([row.day for row in rows if not _ISO_DAY.fullmatch(row.day)])
     table: RatesByPair = {}
     first_lines: dict[tuple[tuple[str, str], date], int] = {}
     for row in rows:
-        day, source, target = _day(row), _currency(row, row.source), _currency(row, row.target)
+        day = _day(row, iso_days.get(row.day, row.day))
+        source, target = _currency(row, row.source), _currency(row, row.target)
         rate = _rate(row, decimal_mark) * target.scale / source.scale
         if max(rate.numerator, rate.denominator) > 10**_MAX_DIGITS:
             raise row.fault(f'the rate "{row.rate}" has over {_MAX_DIGITS} digits. Round it.')
@@ -78,22 +84,16 @@ def _read_text(file: Path) -> str:
         raise RatesError(f"{file}:{line}: this is not UTF-8. Save it as UTF-8 CSV.") from None
 
 
-def _rows(file: Path, text: str, delimiter: str) -> list[_Row]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    try:
-        lines = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
-    except csv.Error as error:
-        raise RatesError(f"{file}:{reader.line_num}: {error}. Check the quotes.") from None
-    (header_line, header), *records = [line for line in lines if any(line[1])] or [(1, [])]
-    names = [name.lower() for name in header]
+def _rows(file: Path, lines: SideTable) -> list[_Row]:
+    names = lines.header
     if any(names.count(name) != 1 for name in _COLUMNS):
         raise RatesError(
-            f"{file}:{header_line}: the header must name date, from, to and rate, once each. "
+            f"{file}:{lines.header_line}: the header must name date, from, to and rate, once each. "
             "Begin the file with the line `date,from,to,rate`."
         )
     width = max(position for position, name in enumerate(names, start=1) if name)
     rows = []
-    for line, cells in records:
+    for line, cells in lines.rows:
         # A line break in a cell is most likely an open quote that has swallowed later rows.
         if len(cells) < width or any(cells[width:]) or any("\n" in cell for cell in cells):
             raise RatesError(
@@ -139,15 +139,25 @@ def _rate(row: _Row, decimal_mark: str | None) -> Fraction:
     return rate
 
 
-def _day(row: _Row) -> date:
+def _as_iso_days(texts: list[str]) -> dict[str, str]:
+    """Empty unless these dates have just one reading."""
+    readings = set()
+    for layout in _SAVED_DAYS:
+        with suppress(ValueError):
+            days = (datetime.strptime(text, layout).date() for text in texts)  # noqa: DTZ007
+            readings.add(tuple(map(str, days)))
+    return dict(zip(texts, readings.pop(), strict=True)) if len(readings) == 1 else {}
+
+
+def _day(row: _Row, text: str) -> date:
     try:
-        if _ISO_DAY.fullmatch(row.day) and (day := date.fromisoformat(row.day)).year in _YEARS:
+        if _ISO_DAY.fullmatch(text) and (day := date.fromisoformat(text)).year in _YEARS:
             return day
     except ValueError:
         pass
     raise row.fault(
-        f'"{row.day}" is not a date in the years {_YEARS[0]} to {_YEARS[-1]}. '
-        "Write it like 2024-01-15."
+        f'"{row.day}" is not a date in the years {_YEARS[0]} to {_YEARS[-1]}, or leaves the order '
+        "of day and month open. Write it like 2024-01-15."
     )
 
 

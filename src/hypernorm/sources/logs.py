@@ -1,18 +1,27 @@
 """Finds a log's files, also those that rotation has renamed."""
 
+import bz2
 import glob
 import gzip
+import lzma
 import re
-from collections.abc import Iterable, Iterator
+import zlib
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import IO, cast
+from typing import IO, Any
 
-from hypernorm.sources.files import SourceFile, find_files, name_order, open_source
+from hypernorm.sources.files import SourceError, SourceFile, find_files, name_order, open_source
+from hypernorm.sources.series import series_of
 
 # As logrotate and Python's logging name them: app.csv.1, app.csv-20270301.gz.
-_ROTATED = re.compile(r"(.+\.[A-Za-z]\w*)[._-]\d[\d._T-]*(?:\.gz)?")
+_ROTATED = re.compile(r"(.+\.[A-Za-z]\w*)[._-]\d[\d._T-]*(?:\.(?:gz|bz2|xz))?")
+_UNPACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+}
 
 
 @dataclass(frozen=True)
@@ -27,9 +36,15 @@ class LogFile:
     def is_rotated(self) -> bool:
         return self.file.name != self.log
 
+    @property
+    def series(self) -> tuple[str, str]:
+        """Shared by app.1.csv and app.2.csv.gz."""
+        name = PurePosixPath(self.file.name)
+        return self.log, series_of(str(name.with_suffix("") if name.suffix in _UNPACKERS else name))
+
 
 def find_logs(
-    matched: Iterable[SourceFile], known: Iterable[str], folder: Path, store: Path
+    matched: Iterable[SourceFile], known: Iterable[str], folder: Path, store: Path | str
 ) -> list[LogFile]:
     """Oldest first. `known` names the logs that were read before, and may be gone now."""
     found = {file.name: LogFile(file, _growing_name(file.name)) for file in matched}
@@ -50,5 +65,8 @@ def _growing_name(name: str) -> str:
 @contextmanager
 def open_log(file: SourceFile) -> Iterator[IO[bytes]]:
     with open_source(file) as stream:
-        is_packed = file.name.endswith(".gz")
-        yield cast(IO[bytes], gzip.GzipFile(fileobj=stream)) if is_packed else stream
+        unpack = _UNPACKERS.get(PurePosixPath(file.name).suffix)
+        try:
+            yield unpack(stream) if unpack else stream
+        except (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError) as error:
+            raise SourceError(str(error)) from error

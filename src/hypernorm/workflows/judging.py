@@ -7,6 +7,7 @@ from hypernorm.findings import Finding
 from hypernorm.monitor.gates import gate_findings
 from hypernorm.monitor.tally import Tally
 from hypernorm.phrases import counted
+from hypernorm.sources.pulls import pull_findings
 from hypernorm.store.dataset import now
 from hypernorm.store.draft import Draft
 from hypernorm.store.receipts import Delivery, Event, Status
@@ -18,7 +19,7 @@ from hypernorm.workflows.log_checks import log_findings
 from hypernorm.workflows.opening import spelling_record
 
 # These come from what else is published, which may have changed since a delivery was held.
-_CLASHES = ("resent_file", "grown_file", "key_already_published", "older_snapshot")
+_CLASHES = ("resent_file", "grown_file", "key_already_published", "older_snapshot", "pulled_again")
 
 
 def judge_and_place(
@@ -111,6 +112,8 @@ def _findings(
     yield from own_findings(feed, delivery, one)
     if one.error:
         return
+    yield from pull_findings(delivery.pull)
+    yield from repeats.pulled_again_findings(draft.history, delivery, feed.connector.mode)
     yield from repeats.resent_findings(draft.history, delivery, feed.connector.mode)
     yield from log_findings(feed, draft.history, delivery)
     yield from shared.findings(delivery)

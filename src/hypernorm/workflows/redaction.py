@@ -5,12 +5,19 @@ from pathlib import Path
 from hypernorm.errors import DeliveryError
 from hypernorm.phrases import nearest
 from hypernorm.read import redact_file
+from hypernorm.sources.pulls import PullFacts, kept_format
 from hypernorm.workflows.feed import Feed
 from hypernorm.workflows.opening import wanted_by
 
 
 def write_redacted(
-    feed: Feed, content: Path, name: str, sequence: int, to: Path, stored: set[str]
+    feed: Feed,
+    content: Path,
+    name: str,
+    sequence: int,
+    to: Path,
+    stored: set[str],
+    pull: PullFacts = None,
 ) -> None:
     """`stored` has the unread columns that earlier deliveries were kept with. It is added to."""
     plan, columns = feed.converter(sequence).plan, feed.connector.redact
@@ -29,4 +36,4 @@ def write_redacted(
                 "`redact`. Redact, map or `keep` each of them.",
             )
 
-    redact_file(content, name, columns, wanted_by(plan), plan.format, to, check)
+    redact_file(content, name, columns, wanted_by(plan), kept_format(pull, plan.format), to, check)

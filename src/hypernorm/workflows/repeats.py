@@ -62,6 +62,20 @@ def _namesakes(history: History, delivery: Delivery) -> Iterator[tuple[Delivery,
                 yield one, True
 
 
+def pulled_again_findings(
+    history: History, delivery: Delivery, mode: str | None
+) -> Iterator[Finding]:
+    """A pull that was rejected or withdrawn has its records asked for once more."""
+    if mode != "upsert" and delivery.pull and delivery.id in history.deliveries:
+        for one in (*history.with_status("published"), *history.with_status("held")):
+            if (one.pull or {}).get("replaces") == delivery.id:
+                message = (
+                    f"Its records were pulled again as delivery {one.id}, and would be counted "
+                    "twice. Withdraw or reject that one first."
+                )
+                yield Finding("pulled_again", message, holds=True)
+
+
 def _keys(draft: Draft, key: Sequence[str], ids: Sequence[str]) -> pl.LazyFrame:
     """Of the rows that are published, or will be with their rate."""
     accepted = draft.scan("canonical", ids).select("_delivery", record_key(key))

@@ -44,7 +44,8 @@ def why_older(history: History, connector: Connector, one: Delivery, other: Deli
     times = [other.modified_ns, *(copies.values() if connector.order == "modified" else ())]
     was_written_earlier = (one.modified_ns, one.sequence) < (max(times), other.sequence)
     newest_name = max([other.source, *copies], key=name_order)
-    if connector.order == "modified" or one.source == newest_name:
+    is_pulled = one.pull is not None or other.pull is not None
+    if connector.order == "modified" or is_pulled or one.source == newest_name:
         return "it was last modified earlier" if was_written_earlier else None
     advice = "If names do not sort by time here, set `order: modified`"
     if name_order(one.source) < name_order(newest_name):

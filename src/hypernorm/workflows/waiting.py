@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from hypernorm.contract.connector import Connector
 from hypernorm.findings import Finding
 from hypernorm.monitor.gates import waiting_finding
 from hypernorm.monitor.tally import Tally, add_rows, lacks_only_a_rate
@@ -13,39 +14,47 @@ from hypernorm.phrases import counted
 from hypernorm.store.dataset import now
 from hypernorm.store.draft import ROW_ID, Draft
 from hypernorm.store.receipts import Delivery, Event
-from hypernorm.tables import key_text
-from hypernorm.workflows import upserts
+from hypernorm.workflows import snapshots, upserts, watching
+from hypernorm.workflows.batch import Converted
 from hypernorm.workflows.conversion import convert_one
 from hypernorm.workflows.feed import Feed
-from hypernorm.workflows.judging import decided
+from hypernorm.workflows.judging import decided, own_findings
+from hypernorm.workflows.record_keys import record_key
 from hypernorm.workflows.results import DeliveryReport
+from hypernorm.workflows.unpublishing import unpublish
 
 
 def with_new_rates(feed: Feed, deliveries: Sequence[Delivery]) -> list[Delivery]:
     """Those that lacked a rate which is known now. This fetches rates that are due."""
-    lacking = [one for one in deliveries if one.rows_without_rate and not one.expired]
+    lacking = [one for one in deliveries if one.rows_without_rate and one.rates and not one.expired]
     if not lacking:
         return []
-    pinned = feed.dataset.evidence.rates(sorted({one.rates[-1] for one in lacking if one.rates}))
+    pinned = feed.dataset.evidence.rates(sorted({one.rates[-1] for one in lacking}))
     known = Exchange(feed.rates).are_known(pinned.filter(pl.col("numerator").is_null()))
     mended = set(known["pin"])
-    return [one for one in lacking if one.rates and one.rates[-1] in mended]
+    return [one for one in lacking if one.rates[-1] in mended]
 
 
 def release_waiting_rows(feed: Feed) -> None:
     for delivery in with_new_rates(feed, feed.history.with_status("published")):
         with feed.dataset.draft(feed.history) as draft:
-            freed = _release(feed, draft, delivery)
-        if freed.rows_accepted:
+            freed = _release(feed, draft, feed.history.deliveries[delivery.id])
+        feed.reload()
+        released = feed.history.deliveries[delivery.id]
+        report = DeliveryReport.of(released, is_new=True)
+        if released.status == "held":
+            feed.report(report)
+        elif freed.rows_accepted and not released.replaced_by:
             rows = counted(freed.rows_accepted, "row")
-            finding = Finding("rates_arrived", f"{rows} left quarantine, as their rates are known.")
+            arrived = Finding("rates_arrived", f"{rows} left quarantine, as their rates are known.")
+            new = (one for one in released.findings if one not in delivery.findings)
             report = replace(
-                DeliveryReport.of(delivery, is_new=True),
+                report,
                 rows_read=freed.rows_accepted + freed.rows_quarantined,
                 rows_accepted=freed.rows_accepted,
                 rows_quarantined=freed.rows_quarantined,
                 rows_waiting=freed.rows_waiting,
-                findings=(finding,),
+                findings=(arrived, *new),
             )
             feed.report(report)
 
@@ -69,36 +78,36 @@ class _OnlyRows:
         self.tally = Tally()
 
 
-def _release(feed: Feed, draft: Draft, delivery: Delivery) -> Tally:
-    """The rows are converted by the plan that their delivery had, not by today's."""
-    converter, exchange = feed.stored_converter(delivery), Exchange(feed.rates)
-    connector = converter.plan.connector
-    rows = draft.scan("quarantine", [delivery.id]).filter(lacks_only_a_rate())
-    if connector.record_key and connector.mode in (None, "append"):
-        # The vendor may have sent such a record again, in a currency that had a rate.
-        key = key_text([pl.col(name) for name in connector.record_key])
-        others = draft.scan("canonical").filter(pl.col("_delivery") != delivery.id)
-        rows = rows.join(others.select(record_key=key), "record_key", "anti")
-    chosen = rows.select(*ROW_ID, "waiting").collect()
-    sink = _OnlyRows(draft, delivery.id, chosen["_row"])
-    opened = feed.open(delivery, converter, Spelling(**delivery.spelling))
-    convert_one(opened, sink, exchange, feed.progress)
+def _release(feed: Feed, draft: Draft, before: Delivery) -> Tally:
+    """The rows are converted by the plan and the rates that their delivery had, not by today's."""
+    converter, evidence = feed.stored_converter(before), feed.dataset.evidence
+    connector, exchange = converter.plan.connector, Exchange(feed.pinned_rates(before.rates))
+    chosen, resent = _lacking_rows(draft, connector, before)
+    sink = _OnlyRows(draft, before.id, chosen["_row"])
+    opened = feed.open(before, converter, Spelling(**before.spelling))
+    whole = convert_one(opened, sink, exchange, feed.progress, watched=True)
     freed = sink.tally
     assert freed.rows_accepted + freed.rows_quarantined == chosen.height, "rows were lost"
-    draft.move_rows(chosen, "quarantine", None)
+    draft.stage(pl.DataFrame(), resent.with_columns(waiting=False))
+    draft.move_rows(pl.concat([chosen.select(ROW_ID), resent.select(ROW_ID)]), "quarantine", None)
     draft.publish_staged()
 
-    waiting = delivery.rows_waiting - int(chosen["waiting"].sum()) + freed.rows_waiting
-    findings = [one for one in delivery.findings if one.code != "waiting_for_rates"]
+    assert whole.observer is not None
     delivery = replace(
-        delivery,
-        rows_accepted=delivery.rows_accepted + freed.rows_accepted,
-        rows_quarantined=delivery.rows_quarantined - freed.rows_accepted,
-        rows_without_rate=delivery.rows_without_rate - chosen.height + freed.rows_without_rate,
-        rows_waiting=waiting,
-        rates=(*delivery.rates, feed.dataset.evidence.save_rates(exchange.pinned())),
-        findings=(*findings, *([waiting_finding(waiting)] if waiting else [])),
+        watching.with_metrics(before, whole, converter.plan.contract.record_time),
+        rows_accepted=before.rows_accepted + freed.rows_accepted,
+        rows_quarantined=before.rows_quarantined - freed.rows_accepted,
+        rows_without_rate=freed.rows_without_rate,
+        rows_waiting=freed.rows_waiting,
+        rates=(*before.rates, evidence.save_rates(exchange.pinned())),
+        profile=evidence.save_profiles({before.id: whole.observer.profile}),
     )
+    if before.mode == "snapshot" and not before.replaced_by:
+        delivery = snapshots.with_revision(draft, connector, delivery)
+    delivery = _judged_again(feed, Converted(delivery, converter, opened, tally=whole), before)
+    if delivery.status == "held":
+        unpublish(draft, evidence, delivery)
+        return freed
     event = Event(now(), f"published {counted(freed.rows_accepted, 'row')} with later rates")
     draft.record(decided(delivery, event, "published") if freed.rows_accepted else delivery)
     if delivery.replaced_by:
@@ -107,3 +116,34 @@ def _release(feed: Feed, draft: Draft, delivery: Delivery) -> Tally:
         keys = upserts.keys_of(draft, upserting[0], [delivery.id])
         upserts.keep_newest(draft, upserting[0], keys)
     return freed
+
+
+def _lacking_rows(
+    draft: Draft, connector: Connector, delivery: Delivery
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Those to try again, and those whose record has come again, in a currency with a rate."""
+    rows = draft.scan("quarantine", [delivery.id]).filter(lacks_only_a_rate())
+    if not connector.record_key or connector.mode not in (None, "append"):
+        return rows.select(ROW_ID).collect(), rows.clear().collect()
+    others = draft.scan("canonical").filter(pl.col("_delivery") != delivery.id)
+    keys = others.select(record_key(connector.record_key))
+    fresh, resent = rows.join(keys, "record_key", "anti"), rows.join(keys, "record_key", "semi")
+    return fresh.select(ROW_ID).collect(), resent.collect()
+
+
+def _judged_again(feed: Feed, one: Converted, before: Delivery) -> Delivery:
+    """No gate has seen the converted amounts. Rows that readers already have are not taken back."""
+    delivery = one.delivery
+    findings = [finding for finding in before.findings if finding.code != "waiting_for_rates"]
+    known = {(finding.code, finding.field) for finding in findings}
+    if before.plan == feed.converter(before.sequence).plan.fingerprint:
+        found = (watching.softened(feed, finding) for finding in own_findings(feed, delivery, one))
+        new = [f for f in found if f.holds and (f.code, f.field) not in known]
+        if new and not before.rows_accepted and not before.replaced_by:
+            conditions = feed.conditions(delivery, feed.decisions())
+            held = replace(delivery, findings=(*findings, *new), conditions=conditions)
+            return decided(held, Event(now(), "held"), "held")
+        findings += [replace(finding, holds=False) for finding in new]
+    if delivery.rows_waiting:
+        findings.append(waiting_finding(delivery.rows_waiting))
+    return replace(delivery, findings=tuple(findings))
