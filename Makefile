@@ -20,7 +20,7 @@ test: .venv/dev.stamp
 	ruff format --check .
 	mypy
 	lint-imports
-	HYPERNORM_OFFLINE=1 pytest -q -rs -n 2
+	HYPERNORM_OFFLINE=1 pytest -q -rs -n 2 --dist loadfile
 
 bench: .venv/dev.stamp
 	HYPERNORM_OFFLINE=1 python benchmarks/run.py $(ONLY)

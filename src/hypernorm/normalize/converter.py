@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
 from threading import Lock
 from typing import Any
@@ -46,6 +47,11 @@ class Begun:
     unplaced: pl.DataFrame
     malformed: pl.DataFrame
     eras: pl.DataFrame | None
+
+    @cached_property
+    def bytes(self) -> float:
+        frames = (self.accepted, self.raw, self.malformed, *self.rest.values())
+        return sum(frame.estimated_size() for frame in frames)
 
 
 class Converter:
@@ -105,9 +111,9 @@ class Converter:
         size = cells.height + malformed.height
         return Begun(size, job, in_row_order(accepted), rest, raw, unplaced, malformed, eras)
 
-    def finish(self, blocks: Sequence[Begun], rows_before: int = 0) -> Split:
+    def finish(self, blocks: Sequence[Begun]) -> Split:
         """The careful steps have a fixed cost, so they take the rest of several blocks at once."""
-        starts = list(accumulate((block.size for block in blocks), initial=rows_before))
+        starts = list(accumulate((block.size for block in blocks), initial=0))
 
         def joined(frames: Iterable[pl.DataFrame | None]) -> pl.DataFrame:
             return pl.concat(

@@ -1,6 +1,6 @@
 """Finds each row's exchange rate, and remembers which rates were asked for."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Mapping
 from datetime import UTC, date, datetime
 from functools import lru_cache
 from typing import cast
@@ -45,6 +45,10 @@ def _code(number: int) -> str:
     return number.to_bytes(3).decode()
 
 
+def _unpacked(packed: pl.Series) -> pl.DataFrame:
+    return pl.DataFrame({"currency": packed // 2**32, "day": packed % 2**32 - 2**31})
+
+
 class Exchange:
     """Serves one conversion, on any number of threads."""
 
@@ -52,6 +56,8 @@ class Exchange:
         self._supply = supply
         # Currency and day packed into one number, by the book that answered and the target.
         self._asked: dict[tuple[DailyRates, str], list[pl.Series]] = {}
+        # Each source and target so far.
+        self.pairs: set[tuple[str, str]] = set()
 
     def rates(
         self, target: str, currency: pl.Series, day: pl.Series, columns: list[str]
@@ -63,8 +69,26 @@ class Exchange:
             return _NO_RATES[columns].clear(len(rows))
         numbers = {packed >> 32 for packed in distinct.to_list()}
         book, found = self._fetching_if_due(target, rows, numbers, columns)
+        self.pairs.update((_code(number), target) for number in numbers)
         self._asked.setdefault((book, target), []).append(distinct)
         return found
+
+    @property
+    def book(self) -> DailyRates:
+        return self._supply.book
+
+    def asked(self) -> dict[str, pl.Series]:
+        """By target, the currencies and days so far, in the form that `ask_for` takes."""
+        parts: dict[str, list[pl.Series]] = {}
+        for (_, target), packed in list(self._asked.items()):
+            parts.setdefault(target, []).extend(packed)
+        return {target: pl.concat(packed).unique() for target, packed in parts.items()}
+
+    def ask_for(self, asked: Mapping[str, pl.Series]) -> None:
+        """Pins, and fetches if they are due, the rates that another exchange was asked for."""
+        for target, packed in asked.items():
+            currency, day = _unpacked(packed)
+            self.rates(target, currency, day, ["numerator"])
 
     def are_known(self, pinned: pl.DataFrame) -> pl.DataFrame:
         """Those of the pinned currencies and days that have a rate now."""
@@ -80,8 +104,7 @@ class Exchange:
         """The rate that served each currency and day."""
         frames = [PINNED.to_frame()]
         for (book, target), parts in self._asked.items():
-            packed = pl.concat(parts).unique().sort()
-            pairs = pl.DataFrame({"currency": packed // 2**32, "day": packed % 2**32 - 2**31})
+            pairs = _unpacked(pl.concat(parts).unique().sort())
             codes = {number: _code(number) for number in pairs["currency"].unique()}
             found = _look_up(book, target, pairs, list(codes), _RATE).hstack(pairs)
             source = pl.col("currency").replace_strict(codes).alias("from")

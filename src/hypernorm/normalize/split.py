@@ -21,6 +21,14 @@ class Split:
     # Each record's `era`, under a plan that has several.
     eras: pl.DataFrame | None
 
+    def after(self, rows_before: int) -> "Split":
+        """The same records, numbered from there on."""
+        row = pl.col("_row") + rows_before
+        frames = (self.accepted, self.quarantined, self.rejected)
+        accepted, quarantined, rejected = (frame.with_columns(row) for frame in frames)
+        eras = None if self.eras is None else self.eras.with_columns(row)
+        return Split(accepted, quarantined, rejected, eras)
+
 
 def in_row_order(parts: list[pl.DataFrame]) -> pl.DataFrame:
     filled = [part for part in parts if part.height] or parts[:1]

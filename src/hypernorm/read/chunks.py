@@ -3,6 +3,7 @@
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from mmap import mmap
 
 from hypernorm.read.source import Source
@@ -32,6 +33,11 @@ class Chunk:
     @property
     def lacks_line_end(self) -> bool:
         return self.is_last and self.data[-1:] not in b"\r\n"
+
+
+def holds_its_bytes(part: object) -> bool:
+    """Whether a reader's part can be parsed on a machine that does not have the file."""
+    return isinstance(part, partial) and any(isinstance(one, Chunk) for one in part.args)
 
 
 def line_start(data: Bytes, position: int) -> int:

@@ -9,6 +9,7 @@ from hypernorm.rates.supply import RateSupply
 from hypernorm.store.draft import Draft
 from hypernorm.store.receipts import Delivery
 from hypernorm.workflows.conversion import check_whole, convert_one, convert_small
+from hypernorm.workflows.engine import engine_at
 from hypernorm.workflows.feed import Feed
 from hypernorm.workflows.opening import Opened
 
@@ -64,16 +65,17 @@ class Batch:
         """Puts every member's rows into the draft, and its rates and profile into the store."""
         exchange, evidence = Exchange(rates), feed.dataset.evidence
         small = [one.opened for one in self.members if one.opened and one.opened.small_block]
-        tallies = convert_small(small, draft, exchange, feed.progress)
-        for one in self.members:
-            try:
-                if one.opened:
-                    one.tally = tallies.get(one.delivery.id) or convert_one(
-                        one.opened, draft, exchange, feed.progress, watched=True
-                    )
-                    check_whole(one.opened, one.tally)
-            except DeliveryError as error:
-                one.error = error
+        with engine_at(feed.workspace.scheduler) as engine:
+            tallies = convert_small(small, draft, exchange, feed.progress, engine)
+            for one in self.members:
+                try:
+                    if one.opened:
+                        one.tally = tallies.get(one.delivery.id) or convert_one(
+                            one.opened, draft, exchange, feed.progress, engine, watched=True
+                        )
+                        check_whole(one.opened, one.tally)
+                except DeliveryError as error:
+                    one.error = error
         draft.publish_staged()
         pinned = exchange.pinned()
         pins = (evidence.save_rates(pinned),) if pinned.height else ()

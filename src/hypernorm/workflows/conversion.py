@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from typing import Protocol
 
 import polars as pl
@@ -11,17 +10,15 @@ from hypernorm.contract.plan import Plan
 from hypernorm.errors import DeliveryError
 from hypernorm.monitor.observer import Observer
 from hypernorm.monitor.tally import Tally, add_rows, observe
-from hypernorm.normalize import Begun, Evidence, Exchange, Split
+from hypernorm.normalize import Evidence, Exchange, Split
 from hypernorm.read import require_columns
-from hypernorm.records import Block, Wanted
+from hypernorm.records import Wanted
+from hypernorm.workflows.engine import LOCAL, Engine
 from hypernorm.workflows.merging import Merged, mergeable
 from hypernorm.workflows.opening import Opened
-from hypernorm.workflows.threads import in_order
 
 # Called with a delivery's name, and the count of its records that were just converted.
 Progress = Callable[[str, int], None]
-
-_PENDING_BYTES = 16 << 20
 
 
 class Sink(Protocol):
@@ -32,22 +29,28 @@ class Sink(Protocol):
 
 
 def convert_one(
-    opened: Opened, sink: Sink, exchange: Exchange, progress: Progress, *, watched: bool = False
+    opened: Opened,
+    sink: Sink,
+    exchange: Exchange,
+    progress: Progress,
+    engine: Engine = LOCAL,
+    *,
+    watched: bool = False,
 ) -> Tally:
     """The rows in the sink may only be used once `check_whole` has passed."""
     doubts = Evidence()
-    tally = _stream(opened, sink, exchange, progress, doubts, watched=watched)
+    tally = _stream(opened, sink, exchange, progress, engine, doubts, watched=watched)
     if doubts.seen:
         assumed = opened.spelling
         opened.survey_all()
         if opened.spelling != assumed:
             sink.unstage()
-            tally = _stream(opened, sink, exchange, progress, doubts, watched=watched)
+            tally = _stream(opened, sink, exchange, progress, engine, doubts, watched=watched)
     return tally
 
 
 def convert_small(
-    group: Sequence[Opened], sink: Sink, exchange: Exchange, progress: Progress
+    group: Sequence[Opened], sink: Sink, exchange: Exchange, progress: Progress, engine: Engine
 ) -> dict[str, Tally]:
     """Running a plan has a fixed cost, which small deliveries share by being run as one."""
     tallies = {}
@@ -57,7 +60,7 @@ def convert_small(
         for delivery, block in merged.blocks.items():
             tallies[delivery] = Tally.of(block)
             tallies[delivery].observer = Observer(converter.plan.fields)
-        split = converter.finish([converter.begin(merged.block, alike[0].spelling, exchange)])
+        [(_, split)] = engine.splits([[merged.block].pop], converter, alike[0].spelling, exchange)
         lineage = merged.lineage | {"_plan": pl.lit(converter.plan.fingerprint)}
         sink.stage(*_counted(split, lineage, {name: tallies[name] for name in merged.blocks}))
         for delivery in merged.blocks:
@@ -96,6 +99,7 @@ def _stream(
     sink: Sink,
     exchange: Exchange,
     progress: Progress,
+    engine: Engine,
     doubts: Evidence,
     *,
     watched: bool,
@@ -104,28 +108,15 @@ def _stream(
     tally = Tally(observer=Observer(converter.plan.fields) if watched else None)
     lineage = {"_delivery": pl.lit(opened.delivery), "_plan": pl.lit(converter.plan.fingerprint)}
 
-    def begin(part: Callable[[], Block]) -> tuple[Tally, Begun]:
-        block = part()
-        return Tally.of(block), converter.begin(block, opened.spelling, exchange)
-
-    def finish(blocks: list[Begun]) -> None:
-        split = converter.finish(blocks, tally.rows_accepted + tally.rows_quarantined)
-        blocks.clear()
+    for read, split in engine.splits(opened.parts(), converter, opened.spelling, exchange):
+        split = split.after(tally.rows_read)
+        tally.add_reading(read)
+        progress(opened.name, read.rows_read)
         if not opened.is_surveyed:
             for name, values in _unparsed(split.quarantined):
                 converter.add_evidence(name, values, doubts)
         sink.stage(*_counted(split, lineage, {opened.delivery: tally}))
-
-    pending: list[Begun] = []
-    for counts, begun in in_order(partial(begin, part) for part in opened.parts()):
-        tally.add_reading(counts)
-        progress(opened.name, begun.size)
-        pending.append(begun)
-        frames = (frame for one in pending for frame in (one.accepted, one.raw, *one.rest.values()))
-        if sum(frame.estimated_size() for frame in frames) >= _PENDING_BYTES:
-            finish(pending)
-    if pending:
-        finish(pending)
+        del split
     tally.seconds = time.perf_counter() - start
     return tally
 
