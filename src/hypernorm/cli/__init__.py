@@ -1,5 +1,6 @@
 """The command line: arguments in, text or JSON out."""
 
+import atexit
 import gc
 import os
 import sys
@@ -25,6 +26,7 @@ def command() -> NoReturn:
     # Importing makes many objects and no garbage.
     gc.set_threshold(100_000)
     status = main()
+    atexit._run_exitfuncs()
     sys.stderr.flush()
     # Everything is written and closed. Taking the libraries apart would only take time.
     os._exit(status)

@@ -4,25 +4,25 @@ import json
 import shlex
 from argparse import Namespace
 
-from hypernorm.cli.opening import project_of
 from hypernorm.cli.output import show
 from hypernorm.contract.model import json_schema
-from hypernorm.report.checks import check_lines
 from hypernorm.workflows.init import init as write_project
 
 
 def init(arguments: Namespace) -> int:
     files = write_project(arguments.folder, example=arguments.example)
     then = "hypernorm run" if arguments.example else "edit hypernorm.yaml, then hypernorm check"
-    lines = [
-        *(f"Wrote {file}" for file in files),
-        f"Next: cd {shlex.quote(arguments.folder)}; {then}",
-    ]
+    go_there = "" if arguments.folder == "." else f"cd {shlex.quote(arguments.folder)}; "
+    lines = [*(f"Wrote {file}" for file in files), f"Next: {go_there}{then}"]
     show(arguments, {"files": files}, lambda: lines)
     return 0
 
 
 def check(arguments: Namespace) -> int:
+    # `init` and `schema` do without Polars, which takes long to load.
+    from hypernorm.cli.opening import project_of
+    from hypernorm.report.checks import check_lines
+
     report = project_of(arguments).check()
     show(arguments, report, lambda: check_lines(report))
     return 0

@@ -30,7 +30,9 @@ class SourceColumn:
             return pl.col(self.name).dt.to_string("iso:strict")
         if self.dtype == pl.Time:
             return pl.col(self.name).dt.to_string("%H:%M:%S%.f")
-        return pl.col(self.name).cast(pl.String, strict=False)
+        text = pl.col(self.name).cast(pl.String, strict=False)
+        # pandas makes floats of whole numbers that have a gap, and an id must stay the same.
+        return text.str.strip_suffix(".0") if self.dtype.is_float() else text
 
     @property
     def bare(self) -> pl.Expr | None:
