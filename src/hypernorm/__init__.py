@@ -15,19 +15,48 @@ if TYPE_CHECKING:
     from hypernorm.errors import HyperNormError
     from hypernorm.findings import Finding
     from hypernorm.project import Normalized, Project
+    from hypernorm.rates import RatesSummary, RatesUpdate
+    from hypernorm.rates.quote import Quote
     from hypernorm.workflows.check import CheckReport
+    from hypernorm.workflows.decisions import Decision
+    from hypernorm.workflows.diff import DiffReport
+    from hypernorm.workflows.explain import Explanation
     from hypernorm.workflows.infer import infer
     from hypernorm.workflows.init import init
-    from hypernorm.workflows.results import DeliveryReport, RunReport
+    from hypernorm.workflows.replay import ReplayReport
+    from hypernorm.workflows.resolve_results import ResolvedExplanation, ResolveReport
+    from hypernorm.workflows.results import (
+        DeliveryReport,
+        DestinationReport,
+        LoadedTable,
+        RunReport,
+    )
+    from hypernorm.workflows.standalone import Record
+    from hypernorm.workflows.status import Status
+    from hypernorm.workflows.testing import ContractTests
 
 __all__ = [
     "CheckReport",
+    "ContractTests",
+    "Decision",
     "DeliveryReport",
+    "DestinationReport",
+    "DiffReport",
+    "Explanation",
     "Finding",
     "HyperNormError",
+    "LoadedTable",
     "Normalized",
     "Project",
+    "Quote",
+    "RatesSummary",
+    "RatesUpdate",
+    "Record",
+    "ReplayReport",
+    "ResolveReport",
+    "ResolvedExplanation",
     "RunReport",
+    "Status",
     "infer",
     "init",
     "json_schema",
@@ -36,12 +65,26 @@ __all__ = [
 # Loaded on first use, so that `hypernorm --help` does not wait for Polars.
 _HOMES = {
     "CheckReport": "workflows.check",
+    "ContractTests": "workflows.testing",
+    "Decision": "workflows.decisions",
     "DeliveryReport": "workflows.results",
+    "DestinationReport": "workflows.results",
+    "DiffReport": "workflows.diff",
+    "Explanation": "workflows.explain",
     "Finding": "findings",
     "HyperNormError": "errors",
+    "LoadedTable": "workflows.results",
     "Normalized": "project",
     "Project": "project",
+    "Quote": "rates.quote",
+    "RatesSummary": "rates",
+    "RatesUpdate": "rates",
+    "Record": "workflows.standalone",
+    "ReplayReport": "workflows.replay",
+    "ResolveReport": "workflows.resolve_results",
+    "ResolvedExplanation": "workflows.resolve_results",
     "RunReport": "workflows.results",
+    "Status": "workflows.status",
     "infer": "workflows.infer",
     "init": "workflows.init",
     "json_schema": "contract.model",

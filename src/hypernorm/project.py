@@ -3,15 +3,16 @@
 import os
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, Protocol, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Generic, Protocol, Self, TypeVar, TypeVarTuple, overload
 
 import polars as pl
 
+from hypernorm.contract.destinations import TableName, names_a_database
 from hypernorm.contract.expectations import unmet
 from hypernorm.contract.load import load_contract
 from hypernorm.contract.plan import Plan, catalog_of
@@ -19,13 +20,14 @@ from hypernorm.contract.table import Metadata, metadata_of
 from hypernorm.errors import ExpectationError
 from hypernorm.rates import RatesSummary, RatesUpdate, import_file, update
 from hypernorm.rates.quote import Quote, quote
+from hypernorm.report.passing_on import passed_on
 from hypernorm.store.durable import as_store_error
-from hypernorm.store.export import check_target, write_table
-from hypernorm.workflows import decisions
 from hypernorm.workflows.check import CheckReport, check
 from hypernorm.workflows.conversion import Progress
-from hypernorm.workflows.reading import TableName, scan_table
-from hypernorm.workflows.results import DeliveryReport, RunReport
+from hypernorm.workflows.decisions import Decision, decide, find_delivery
+from hypernorm.workflows.exporting import export_to_file
+from hypernorm.workflows.reading import scan_table
+from hypernorm.workflows.results import LoadedTable, RunReport
 from hypernorm.workflows.run import run
 from hypernorm.workflows.standalone import Normalizer
 from hypernorm.workflows.workspace import Workspace
@@ -51,6 +53,8 @@ class ArrowStream(Protocol):
 
 PathLike = str | os.PathLike[str]
 Connectors = str | Sequence[str] | None
+Arguments = TypeVarTuple("Arguments")
+Result = TypeVar("Result")
 Rows = TypeVar("Rows")
 Frame = TypeVar("Frame", bound=ArrowStream)
 
@@ -135,9 +139,7 @@ class Project:
         called, on any thread, with a file's name and a count of further records.
         """
         names = self._names(connector) or list(self._loaded.contract.connectors)
-        with as_store_error(self.store):
-            workspace = replace(self._workspace, scheduler=scheduler)
-            return self._passed_on(run(workspace, names, progress))
+        return self._passed_on(run, replace(self._workspace, scheduler=scheduler), names, progress)
 
     def deliver(
         self,
@@ -151,15 +153,14 @@ class Project:
         from hypernorm.workflows.deliver import deliver
 
         connector = self._workspace.connector_name(connector)
-        with as_store_error(self.store):
-            return self._passed_on(deliver(self._workspace, connector, data, name, progress))
+        return self._passed_on(deliver, self._workspace, connector, data, name, progress)
 
     def resolve(self) -> "ResolveReport":
         """Matches entities, then settles conflicts. `run` does this too, given a `key`."""
         from hypernorm.workflows.resolve import resolve
 
         with as_store_error(self.store):
-            return resolve(self._workspace, self._workspace.published_dataset())
+            return self._passed_on(resolve, self._workspace, self._workspace.published_dataset())
 
     def scan(self, table: TableName = "canonical", *, version: int | None = None) -> pl.LazyFrame:
         """A table as it stands now, for a query. `version` defaults to the contract's."""
@@ -174,19 +175,29 @@ class Project:
     def export(
         self, table: TableName, to: PathLike, *, version: int | None = None, verbatim: bool = False
     ) -> int:
-        """Writes a table to .parquet, .csv, .jsonl or .xlsx, and gives the count of its rows.
+        """Writes a table to .parquet, .csv, .jsonl, .xlsx or a database, and counts its rows.
 
         In CSV, text that a spreadsheet would run gets an apostrophe, unless `verbatim`.
         """
-        check_target(Path(to))
+        if names_a_database(os.fspath(to)):
+            return self.export_to_database(table, to, version=version).rows
         with as_store_error(self.store):
-            rows = self.scan(table, version=version)
-            count = int(rows.select(pl.len()).collect().item())
-            columns = self._workspace.published_dataset(version).columns
-            metadata = metadata_of(columns, version or self._loaded.contract.version)
-            has_fields = table in ("canonical", "resolved")
-            write_table(rows, Path(to), metadata if has_fields else None, verbatim=verbatim)
-        return count
+            return export_to_file(self._workspace, table, Path(to), version, verbatim=verbatim)
+
+    def export_to_database(
+        self,
+        table: TableName,
+        url: PathLike,
+        *,
+        version: int | None = None,
+        name: str | None = None,
+        schema: str | None = None,
+    ) -> LoadedTable:
+        """Makes the table in a database, or brings the one of an earlier export up to date."""
+        from hypernorm.workflows.destinations import export_to_database
+
+        with as_store_error(self.store):
+            return export_to_database(self._workspace, table, os.fspath(url), version, name, schema)
 
     def column_metadata(self) -> Metadata:
         """Each field's unit, kind and version under the contract, as exports carry them."""
@@ -218,22 +229,22 @@ class Project:
             raise ExpectationError(" ".join(problems))
         return self
 
-    def explain(self, delivery: str, row: int, field: str | None = None) -> "Explanation":
+    def explain(
+        self, delivery: str, row: int, field: str | None = None, *, version: int | None = None
+    ) -> "Explanation":
         """How the row with this `_delivery` and `_row` came to be, or one of its values."""
         from hypernorm.workflows.explain import explain
 
         with as_store_error(self.store):
-            dataset = self._workspace.published_dataset()
-            return explain(
-                self._workspace, dataset, decisions.find_delivery(dataset, delivery), row, field
-            )
+            dataset = self._workspace.published_dataset(version)
+            return explain(self._workspace, dataset, find_delivery(dataset, delivery), row, field)
 
-    def find_row(self, where: Mapping[str, str]) -> tuple[str, int]:
+    def find_row(self, where: Mapping[str, Any], *, version: int | None = None) -> tuple[str, int]:
         """The `_delivery` and `_row` of the one canonical row with these values."""
         from hypernorm.workflows.explain import find_row
 
         with as_store_error(self.store):
-            return find_row(self._workspace.published_dataset(), where)
+            return find_row(self._workspace.published_dataset(version), where)
 
     def explain_resolved(
         self, key: Mapping[str, str], field: str | None = None
@@ -274,9 +285,9 @@ class Project:
         from hypernorm.workflows.replay import ReplayOptions, replay
 
         options = ReplayOptions("apply" if apply else "preview", new_rates, force)
+        call = (replace(self._workspace, scheduler=scheduler), self._names(connector), options)
         with as_store_error(self.store):
-            workspace = replace(self._workspace, scheduler=scheduler)
-            return replay(workspace, self._names(connector), options, progress)
+            return self._passed_on(replay, *call, progress) if apply else replay(*call, progress)
 
     def undo_replay(
         self, connector: Connectors = None, *, progress: Progress = _quietly
@@ -284,8 +295,8 @@ class Project:
         """Swaps the last applied replay back."""
         from hypernorm.workflows.replay import ReplayOptions, replay
 
-        with as_store_error(self.store):
-            return replay(self._workspace, self._names(connector), ReplayOptions("undo"), progress)
+        names = self._names(connector)
+        return self._passed_on(replay, self._workspace, names, ReplayOptions("undo"), progress)
 
     def status(self, prometheus: PathLike | None = None) -> "Status":
         """What needs a person, and how each connector is doing. Can also write a textfile."""
@@ -307,21 +318,21 @@ class Project:
 
     def approve(
         self, delivery: str, reason: str | None = None, *, by: str | None = None
-    ) -> DeliveryReport:
+    ) -> Decision:
         """Publishes a held delivery in spite of its findings. Its bad rows go to quarantine."""
-        with as_store_error(self.store):
-            approved = decisions.approve(self._workspace, delivery, reason, by)
-        return DeliveryReport.of(approved, is_new=True)
+        return self._passed_on(decide, self._workspace, "approved", delivery, reason, by)
 
-    def reject(self, delivery: str, reason: str | None = None, *, by: str | None = None) -> str:
-        """Closes a held delivery, and gives its id. Its bytes are kept."""
-        with as_store_error(self.store):
-            return decisions.reject(self._workspace, delivery, reason, by).id
+    def reject(
+        self, delivery: str, reason: str | None = None, *, by: str | None = None
+    ) -> Decision:
+        """Closes a held delivery. Its bytes are kept."""
+        return self._passed_on(decide, self._workspace, "rejected", delivery, reason, by)
 
-    def withdraw(self, delivery: str, reason: str | None = None, *, by: str | None = None) -> str:
-        """Unpublishes a delivery, brings back what it replaced, and gives its id."""
-        with as_store_error(self.store):
-            return decisions.withdraw(self._workspace, delivery, reason, by).id
+    def withdraw(
+        self, delivery: str, reason: str | None = None, *, by: str | None = None
+    ) -> Decision:
+        """Unpublishes a delivery, and brings back what it replaced."""
+        return self._passed_on(decide, self._workspace, "withdrawn", delivery, reason, by)
 
     def verify(self) -> "Verification":
         """Checks the store's hashes, files and counts."""
@@ -355,13 +366,9 @@ class Project:
         self._normalizers.clear()
         return import_file(self._workspace.rates_folder, Path(file))
 
-    def _passed_on(self, report: RunReport) -> RunReport:
-        notify = self._loaded.contract.notify
-        if not (notify.webhook or notify.prometheus):
-            return report
-        from hypernorm.report.notify import notified
-
-        return notified(self._workspace, report)
+    def _passed_on(self, change: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
+        with as_store_error(self.store):
+            return passed_on(self._workspace, lambda: change(*arguments))
 
     def _names(self, connector: Connectors) -> list[str]:
         named = [connector] if isinstance(connector, str) else connector

@@ -11,9 +11,10 @@ import polars as pl
 from hypernorm.cli.opening import pairs_of, project_of
 from hypernorm.cli.output import print_json, print_lines, show
 from hypernorm.cli.progress import progress_line
+from hypernorm.contract.destinations import names_a_database
 from hypernorm.errors import UsageError
 from hypernorm.phrases import counted
-from hypernorm.report.runs import run_lines
+from hypernorm.report.runs import run_lines, table_line
 from hypernorm.store.export import check_target, without_formulas, write_csv, write_table
 
 _BAD_ROWS_SHOWN = 1000
@@ -64,6 +65,19 @@ def export(arguments: Namespace) -> int:
     if expected or arguments.expect_version:
         units, kinds = ({n: one[at] for n, one in expected.items() if one[at]} for at in (0, 2))
         project.expect(arguments.expect_version, units=units, kinds=kinds, of_version=version)
+    if arguments.to is not None and names_a_database(arguments.to):
+        loaded = project.export_to_database(
+            arguments.table,
+            arguments.to,
+            version=version,
+            name=arguments.name,
+            schema=arguments.schema,
+        )
+        # The URL is not repeated, as it may hold a password.
+        show(arguments, loaded, lambda: [table_line(loaded)])
+        return 0
+    if arguments.name or arguments.schema:
+        raise UsageError("--as and --schema are for a database. Name one with --to.")
     if arguments.to is None:
         _print_table(
             project.scan(arguments.table, version=version), arguments, {"table": arguments.table}

@@ -5,27 +5,29 @@ from argparse import Namespace
 from hypernorm.cli.opening import project_of
 from hypernorm.cli.output import show
 from hypernorm.phrases import counted
+from hypernorm.workflows.decisions import Decision
 
 
 def approve(arguments: Namespace) -> int:
-    report = project_of(arguments).approve(arguments.delivery, arguments.reason, by=arguments.by)
+    done = project_of(arguments).approve(arguments.delivery, arguments.reason, by=arguments.by)
     line = (
-        f"Published {report.delivery} ({report.source}), with "
-        f"{counted(report.rows_accepted, 'row')} accepted "
-        f"and {report.rows_quarantined:,} quarantined."
+        f"Published {done.delivery} ({done.source}), with "
+        f"{counted(done.rows_accepted, 'row')} accepted and {done.rows_quarantined:,} quarantined."
     )
-    show(arguments, report, lambda: [line])
-    return 0
+    return _report(arguments, done, line)
 
 
 def reject(arguments: Namespace) -> int:
-    name = project_of(arguments).reject(arguments.delivery, arguments.reason, by=arguments.by)
-    show(arguments, {"delivery": name, "status": "rejected"}, lambda: [f"Rejected {name}."])
-    return 0
+    done = project_of(arguments).reject(arguments.delivery, arguments.reason, by=arguments.by)
+    return _report(arguments, done, f"Rejected {done.delivery}.")
 
 
 def withdraw(arguments: Namespace) -> int:
-    name = project_of(arguments).withdraw(arguments.delivery, arguments.reason, by=arguments.by)
-    line = f"Withdrew {name}. To publish it again: hypernorm approve {name}"
-    show(arguments, {"delivery": name, "status": "withdrawn"}, lambda: [line])
+    done = project_of(arguments).withdraw(arguments.delivery, arguments.reason, by=arguments.by)
+    again = "" if done.expired else f" To publish it again: hypernorm approve {done.delivery}"
+    return _report(arguments, done, f"Withdrew {done.delivery}.{again}")
+
+
+def _report(arguments: Namespace, done: Decision, line: str) -> int:
+    show(arguments, done, lambda: [line, *(f"Note: {note}" for note in done.notes)])
     return 0

@@ -123,9 +123,3 @@ DestinationOrUrl = Annotated[
 OpenLineageOrTarget = Annotated[
     OpenLineage, BeforeValidator(shorthand("to"), json_schema_input_type=str | OpenLineage)
 ]
-
-
-def table_name(prefix: str | None, contract: str, version: int, table: str) -> str:
-    """The version is in the name, so that a name never changes its meaning under a query."""
-    stem = prefix or re.sub(r"\W", "_", contract.lower())
-    return f"{stem}_v{version}" if table == "canonical" else f"{stem}_v{version}_{table}"

@@ -9,7 +9,7 @@ import polars as pl
 
 from hypernorm.environment import Secrets
 from hypernorm.errors import DestinationError
-from hypernorm.tables import nested_as_json
+from hypernorm.nested import nested_as_json
 
 _LEAVING = '"_hypernorm_leaving"'
 _BATCH_ROWS = 50_000

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from hypernorm.phrases import counted
 from hypernorm.report.terminal import aligned
-from hypernorm.workflows.results import DeliveryReport, RunReport
+from hypernorm.workflows.results import DeliveryReport, DestinationReport, LoadedTable, RunReport
 
 _MOST_PLAIN_DELIVERIES = 40
 _HEADER = ("connector", "source", "delivery", "status", "read", "accepted", "quarantined")
@@ -24,6 +24,29 @@ def run_lines(report: RunReport) -> Iterator[str]:
         yield ""
     yield from (f"Note: {note}" for note in report.notes)
     yield from _summary(report)
+    for destination in report.destinations:
+        yield from _destination_lines(destination)
+
+
+def failure_line(destination: DestinationReport) -> str:
+    return (
+        f"Destination {destination.name} was not updated. {destination.error} "
+        "Nothing is lost: the next run brings it up to date."
+    )
+
+
+def _destination_lines(destination: DestinationReport) -> Iterator[str]:
+    if destination.error:
+        yield failure_line(destination)
+    yield from (f"Destination {destination.name}: {table_line(one)}" for one in destination.tables)
+
+
+def table_line(table: LoadedTable) -> str:
+    change = f"{table.added:,} added, {table.removed:,} removed"
+    is_changed = table.added or table.removed
+    return (
+        f"{table.name} has {counted(table.rows, 'row')} ({change if is_changed else 'no change'})."
+    )
 
 
 def _is_waiting(delivery: DeliveryReport) -> bool:

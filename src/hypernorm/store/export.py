@@ -8,7 +8,8 @@ import polars as pl
 import polars.selectors as cs
 
 from hypernorm.contract.table import Metadata
-from hypernorm.errors import UsageError
+from hypernorm.errors import UsageError, needs_extra
+from hypernorm.nested import nested_as_json
 from hypernorm.phrases import suggestion
 from hypernorm.store import durable
 
@@ -53,14 +54,7 @@ def without_formulas(table: pl.LazyFrame) -> pl.LazyFrame:
 
 
 def write_csv(table: pl.LazyFrame, target: Path | IO[bytes]) -> None:
-    _flat(table).sink_csv(target, datetime_format="%Y-%m-%dT%H:%M:%S%.fZ")
-
-
-def _flat(table: pl.LazyFrame) -> pl.LazyFrame:
-    """Lists become JSON text."""
-    lists = [name for name, dtype in table.collect_schema().items() if dtype.is_nested()]
-    encoded = (pl.struct(x=name).struct.json_encode().alias(name) for name in lists)
-    return table.with_columns(one.str.strip_prefix('{"x":').str.head(-1) for one in encoded)
+    nested_as_json(table).sink_csv(target, datetime_format="%Y-%m-%dT%H:%M:%S%.fZ")
 
 
 def arrow_schema(schema: pl.Schema, metadata: Metadata) -> "Schema":
@@ -81,11 +75,9 @@ def _write_parquet(table: pl.LazyFrame, path: Path, metadata: Metadata) -> None:
 
 
 def _write_xlsx(table: pl.LazyFrame, path: Path, metadata: Metadata) -> None:
-    try:
+    with needs_extra("xlsx", "Writing .xlsx"):
         from xlsxwriter import Workbook
-    except ImportError:
-        raise UsageError("Writing .xlsx needs XlsxWriter: pip install xlsxwriter") from None
-    frame = _flat(table).head(_SHEET_ROWS + 1).collect()
+    frame = nested_as_json(table).head(_SHEET_ROWS + 1).collect()
     frame = pl.DataFrame([_for_sheet(column) for column in frame])
     lengths = frame.select(cs.string().as_expr().str.len_chars().max().fill_null(0))
     if frame.height > _SHEET_ROWS or any(one[0] > _CELL_CHARACTERS for one in lengths):

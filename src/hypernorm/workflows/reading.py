@@ -1,30 +1,31 @@
 """The tables of a store, as they stand."""
 
-from typing import Literal, get_args
+from typing import get_args
 
 import polars as pl
 
+from hypernorm.contract.destinations import TableName
 from hypernorm.errors import UsageError
 from hypernorm.phrases import suggestion
+from hypernorm.store.dataset import Dataset
 from hypernorm.store.ledger import ledger_of
 from hypernorm.workflows.workspace import Workspace
 
-TableName = Literal[
-    "canonical",
-    "quarantine",
-    "ledger",
-    "resolved",
-    "conflicts",
-    "entities",
-    "review",
-    "entity_changes",
-]
+# The tables whose columns are the contract's fields.
+WITH_FIELDS = ("canonical", "resolved")
+
+
+def check_table(table: str) -> None:
+    if table not in get_args(TableName):
+        raise UsageError(f'"{table}" is not a table. {suggestion(table, get_args(TableName))}')
 
 
 def scan_table(workspace: Workspace, table: TableName, version: int | None) -> pl.LazyFrame:
-    if table not in get_args(TableName):
-        raise UsageError(f'"{table}" is not a table. {suggestion(table, get_args(TableName))}')
-    dataset = workspace.published_dataset(version)
+    check_table(table)
+    return scan_of(workspace, workspace.published_dataset(version), table)
+
+
+def scan_of(workspace: Workspace, dataset: Dataset, table: TableName) -> pl.LazyFrame:
     if table in ("canonical", "quarantine"):
         return dataset.scan(table)
     if table != "ledger":

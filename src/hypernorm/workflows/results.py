@@ -43,12 +43,35 @@ class DeliveryReport:
 
 
 @dataclass(frozen=True)
+class LoadedTable:
+    """A table of the store, under its `name` in a database. A changed row is removed and added."""
+
+    table: str
+    name: str
+    rows: int
+    added: int
+    removed: int
+
+
+@dataclass(frozen=True)
+class DestinationReport:
+    """With an `error`, the database is as it was before."""
+
+    name: str
+    tables: tuple[LoadedTable, ...] = ()
+    notes: tuple[str, ...] = ()
+    error: str | None = None
+
+
+@dataclass(frozen=True)
 class RunReport:
     deliveries: tuple[DeliveryReport, ...]
     # What is worth knowing, but belongs to no delivery.
     notes: tuple[str, ...] = ()
+    destinations: tuple[DestinationReport, ...] = ()
 
     @property
     def ok(self) -> bool:
-        """False if this run held or failed a delivery."""
-        return not any(one.is_new and one.status in ("held", "failed") for one in self.deliveries)
+        """False if this run held or failed a delivery, or left a destination behind."""
+        stopped = (one.is_new and one.status in ("held", "failed") for one in self.deliveries)
+        return not (any(stopped) or any(one.error for one in self.destinations))

@@ -1,0 +1,110 @@
+"""Sends OpenLineage events. Nothing that goes wrong here fails a command."""
+
+import json
+import uuid
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
+
+from hypernorm.contract.destinations import OpenLineage
+from hypernorm.environment import Secrets
+from hypernorm.errors import HyperNormError, UsageError
+from hypernorm.report.lineage_datasets import Datasets, Json, Name, facet, producer
+from hypernorm.store.dataset import now
+from hypernorm.workflows.results import DestinationReport, RunReport
+from hypernorm.workflows.workspace import Workspace
+
+if TYPE_CHECKING:
+    from hypernorm.destinations import Database
+
+Result = TypeVar("Result")
+_SCHEMA = "https://openlineage.io/spec/2-0-2/OpenLineage.json#/$defs/RunEvent"
+
+
+class Emitter:
+    """After one failure it sends no more, so a dead endpoint costs one time-out."""
+
+    def __init__(self, workspace: Workspace, target: OpenLineage) -> None:
+        self._workspace, self._target = workspace, target
+        self._datasets = Datasets(workspace, target.namespace)
+        self.failure: str | None = None
+
+    def around(self, change: Callable[[], Result]) -> Result:
+        """Error messages can quote a vendor's values, so an event has only their kind."""
+        outputs = self._datasets.tables()
+        run = self._started(self._workspace.contract.name, self._datasets.sources(), outputs)
+        try:
+            result = change()
+        except BaseException as error:
+            kind = "FAIL" if isinstance(error, Exception) else "ABORT"
+            self._send(kind, run, f"Stopped by a {type(error).__name__}.")
+            raise
+        if isinstance(result, RunReport):
+            published = [one for one in result.deliveries if one.status == "published"]
+            _count(outputs[0], sum(one.rows_accepted for one in published))
+            _count(outputs[1], sum(one.rows_quarantined for one in published))
+        if getattr(result, "ok", True):
+            self._send("COMPLETE", run)
+        else:
+            self._send("FAIL", run, "A delivery was held or failed. See `hypernorm status`.")
+        return result
+
+    def tell_of_load(self, report: DestinationReport, database: "Database | None") -> None:
+        """A destination that was up to date has no event."""
+        if not (report.error or any(one.added or one.removed for one in report.tables)):
+            return
+        outputs = []
+        for one in report.tables:
+            assert database is not None
+            name = Name(*database.lineage_name(one.name))
+            outputs.append(self._datasets.copy(one.table, name, database.column_name))
+            _count(outputs[-1], one.added)
+        contract = self._workspace.contract
+        tables = dict.fromkeys(contract.destinations[report.name].tables)
+        inputs = [self._datasets.table(table)._asdict() for table in tables]
+        run = self._started(f"{contract.name}.{report.name}", inputs, outputs)
+        problem = report.error and "The destination could not be brought up to date."
+        self._send("FAIL" if problem else "COMPLETE", run, problem)
+
+    def _started(self, job: str, inputs: list[Json], outputs: list[Json]) -> Json:
+        run = {
+            "run": {"runId": str(uuid.uuid4())},
+            "job": {"namespace": self._target.namespace, "name": job},
+            "inputs": inputs,
+            "outputs": outputs,
+        }
+        self._send("START", run)
+        return run
+
+    def _send(self, kind: str, run: Json, problem: str | None = None) -> None:
+        event = {"eventType": kind, "eventTime": now(), "producer": producer()}
+        event |= {"schemaURL": _SCHEMA, **run}
+        if problem:
+            message = facet("ErrorMessageRunFacet", message=problem, programmingLanguage="python")
+            event["run"] = run["run"] | {"facets": {"errorMessage": message}}
+        try:
+            if not self.failure:
+                self._deliver(event)
+        except HyperNormError as error:
+            self.failure = str(error)
+
+    def _deliver(self, event: Json) -> None:
+        secrets, target = Secrets(), self._target
+        if "://" in (place := secrets.fill_url(target.to)):
+            from hypernorm.report.webhook import post
+
+            key = target.api_key and secrets.fill(target.api_key)
+            post(place, event, {"Authorization": f"Bearer {key}"} if key else None)
+            return
+        path = self._workspace.folder / place
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            # One unbuffered write, so that the lines of racing runs do not mix.
+            with path.open("ab", buffering=0) as file:
+                file.write(json.dumps(event).encode() + b"\n")
+        except OSError as error:
+            raise UsageError(f"{target.to} cannot be written: {error.strerror}.") from None
+
+
+def _count(output: Json, rows: int) -> None:
+    statistics = facet("OutputStatisticsOutputDatasetFacet", rowCount=rows)
+    output["outputFacets"] = {"outputStatistics": statistics}

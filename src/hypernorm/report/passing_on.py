@@ -1,0 +1,58 @@
+"""Around a change to the store: OpenLineage, the destinations, the webhook and Prometheus."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, TypeVar
+
+from hypernorm.errors import DestinationError
+from hypernorm.report.runs import failure_line
+from hypernorm.workflows.results import DestinationReport, RunReport
+from hypernorm.workflows.workspace import Workspace
+
+if TYPE_CHECKING:
+    from hypernorm.report.openlineage import Emitter
+
+Result = TypeVar("Result")
+
+
+def passed_on(workspace: Workspace, change: Callable[[], Result]) -> Result:
+    """A RunReport takes in what went wrong afterwards. Any other result gives way to an error."""
+    emitter = None
+    if target := workspace.contract.openlineage:
+        from hypernorm.report.openlineage import Emitter
+
+        emitter = Emitter(workspace, target)
+    result = emitter.around(change) if emitter else change()
+    # A replay that a gate has stopped changed nothing, and its findings must be seen.
+    goes_on = isinstance(result, RunReport) or getattr(result, "ok", True)
+    names = workspace.contract.destinations if goes_on else ()
+    destinations = tuple(_updated(workspace, name, emitter) for name in names)
+    notes = [f"destinations.{one.name}: {note}" for one in destinations for note in one.notes]
+    notes += [f"openlineage: {emitter.failure}"] if emitter and emitter.failure else []
+    if isinstance(result, RunReport):
+        report = replace(result, destinations=destinations, notes=(*result.notes, *notes))
+        return _notified(workspace, report)  # type: ignore[return-value]
+    if failures := [failure_line(one) for one in destinations if one.error]:
+        raise DestinationError(" ".join(("The store has the change.", *failures)))
+    for note in notes:
+        logging.getLogger("hypernorm").warning("Note: %s", note)
+    return result
+
+
+def _updated(workspace: Workspace, name: str, emitter: "Emitter | None") -> DestinationReport:
+    from hypernorm.workflows.destinations import update_destination
+
+    report, database = update_destination(workspace, name)
+    if emitter:
+        emitter.tell_of_load(report, database)
+    return report
+
+
+def _notified(workspace: Workspace, report: RunReport) -> RunReport:
+    notify = workspace.contract.notify
+    if not (notify.webhook or notify.prometheus):
+        return report
+    from hypernorm.report.notify import notified
+
+    return notified(workspace, report)

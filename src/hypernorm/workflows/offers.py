@@ -1,0 +1,88 @@
+"""The store's tables as offers to a database, with the way from any earlier state to today's."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Literal
+
+import polars as pl
+
+from hypernorm.contract.copies import column_comments
+from hypernorm.contract.destinations import TableName
+from hypernorm.destinations import Changes, Offer
+from hypernorm.store.dataset import Dataset
+from hypernorm.store.draft import ROW_ID
+from hypernorm.store.receipts import DataFile
+from hypernorm.store.resolution import Resolutions
+from hypernorm.tables import QUARANTINE
+from hypernorm.workflows.reading import WITH_FIELDS, scan_of
+from hypernorm.workflows.workspace import Workspace
+
+FileTable = Literal["canonical", "quarantine"]
+# By connector.
+Files = Mapping[str, Sequence[DataFile]]
+
+
+def offer_of(workspace: Workspace, dataset: Dataset, table: TableName, name: str) -> Offer:
+    """`dataset` must have a receipt. No row is read here."""
+    contract = workspace.contract
+    fields = contract.canonical_fields if dataset.version == contract.version else {}
+    comments = column_comments(dataset.columns, fields) if table in WITH_FIELDS else {}
+    origin = (
+        f"the {table} table of {contract.name} v{dataset.version}, "
+        f"from the store begun at {dataset.receipts[0].at}"
+    )
+    design = hashlib.sha256(ascii((dataset.schema, comments)).encode()).hexdigest()[:24]
+    offer = Offer(name, origin, "", design, comments, partial(scan_of, workspace, dataset, table))
+    if table == "ledger":
+        return replace(offer, contents=dataset.receipts[-1].at)
+    if table != "canonical" and table != "quarantine":
+        generation = Resolutions(dataset.folder).latest()
+        return replace(offer, contents=generation.at if generation else "")
+    # A file never changes, so a list of files stands for their rows.
+    files = {one: dataset.history(one).files_of(table) for one in dataset.connectors}
+    listed = {one: [(f.name, f.rows, f.size) for f in own] for one, own in files.items() if own}
+    changes_since = partial(_changes_since, dataset, table, files)
+    return replace(offer, contents=json.dumps(listed), changes_since=changes_since)
+
+
+def _changes_since(
+    dataset: Dataset, table: FileTable, files: Files, contents: str
+) -> Changes | None:
+    """Upserts and compaction write rows again as they were. Those stay where they are."""
+    earlier = {
+        connector: [DataFile(table, name, rows, size, ()) for name, rows, size in listed]
+        for connector, listed in json.loads(contents).items()
+    }
+    gone = _scan(dataset, table, _only_in(earlier, files))
+    new = _scan(dataset, table, _only_in(files, earlier))
+    digest = pl.struct(pl.all()).hash().alias("_digest")
+    try:
+        before = gone.select(*ROW_ID, digest).collect(engine="streaming")
+    except (OSError, pl.exceptions.PolarsError):
+        # The store keeps a replaced file only for a while.
+        return None
+    if before.is_empty():
+        return Changes(before.select(ROW_ID), new)
+    after = new.select(*ROW_ID, digest)
+    same = after.join(before.lazy(), before.columns, "semi").collect(engine="streaming")
+    return Changes(
+        before.join(same, ROW_ID, "anti").select(ROW_ID),
+        new.join(same.lazy(), ROW_ID, "anti", maintain_order="left"),
+    )
+
+
+def _only_in(files: Files, others: Files) -> Files:
+    names = {file.name for own in others.values() for file in own}
+    return {one: [file for file in own if file.name not in names] for one, own in files.items()}
+
+
+def _scan(dataset: Dataset, table: FileTable, files: Files) -> pl.LazyFrame:
+    schema = QUARANTINE if table == "quarantine" else dataset.schema
+    parts = [
+        dataset.partition(name).scan(table, own).with_columns(_connector=pl.lit(name))
+        for name, own in files.items()
+    ]
+    return pl.concat([schema.to_frame().lazy(), *(part.select(schema.names()) for part in parts)])
