@@ -12,7 +12,16 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from hypernorm.contract.model import json_schema
-    from hypernorm.errors import HyperNormError
+    from hypernorm.errors import (
+        ContractError,
+        DeliveryError,
+        DestinationError,
+        ExpectationError,
+        HyperNormError,
+        RatesError,
+        StoreError,
+        UsageError,
+    )
     from hypernorm.findings import Finding
     from hypernorm.project import Normalized, Project
     from hypernorm.rates import RatesSummary, RatesUpdate
@@ -35,13 +44,19 @@ if TYPE_CHECKING:
     from hypernorm.workflows.status import Status
     from hypernorm.workflows.testing import ContractTests
 
+    __version__: str
+
 __all__ = [
     "CheckReport",
+    "ContractError",
     "ContractTests",
     "Decision",
+    "DeliveryError",
     "DeliveryReport",
+    "DestinationError",
     "DestinationReport",
     "DiffReport",
+    "ExpectationError",
     "Explanation",
     "Finding",
     "HyperNormError",
@@ -49,6 +64,7 @@ __all__ = [
     "Normalized",
     "Project",
     "Quote",
+    "RatesError",
     "RatesSummary",
     "RatesUpdate",
     "Record",
@@ -57,6 +73,8 @@ __all__ = [
     "ResolvedExplanation",
     "RunReport",
     "Status",
+    "StoreError",
+    "UsageError",
     "infer",
     "init",
     "json_schema",
@@ -65,11 +83,15 @@ __all__ = [
 # Loaded on first use, so that `hypernorm --help` does not wait for Polars.
 _HOMES = {
     "CheckReport": "workflows.check",
+    "ContractError": "errors",
     "ContractTests": "workflows.testing",
     "Decision": "workflows.decisions",
+    "DeliveryError": "errors",
     "DeliveryReport": "workflows.results",
+    "DestinationError": "errors",
     "DestinationReport": "workflows.results",
     "DiffReport": "workflows.diff",
+    "ExpectationError": "errors",
     "Explanation": "workflows.explain",
     "Finding": "findings",
     "HyperNormError": "errors",
@@ -77,6 +99,7 @@ _HOMES = {
     "Normalized": "project",
     "Project": "project",
     "Quote": "rates.quote",
+    "RatesError": "errors",
     "RatesSummary": "rates",
     "RatesUpdate": "rates",
     "Record": "workflows.standalone",
@@ -85,6 +108,8 @@ _HOMES = {
     "ResolvedExplanation": "workflows.resolve_results",
     "RunReport": "workflows.results",
     "Status": "workflows.status",
+    "StoreError": "errors",
+    "UsageError": "errors",
     "infer": "workflows.infer",
     "init": "workflows.init",
     "json_schema": "contract.model",
@@ -93,6 +118,11 @@ _HOMES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
+        if name == "__version__":
+            return import_module("importlib.metadata").version("hypernorm")
         if name not in _HOMES:
             raise AttributeError(f"module 'hypernorm' has no attribute {name!r}")
         return getattr(import_module(f"hypernorm.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -1,14 +1,23 @@
 """The Python API: the same verbs as the command line."""
 
 import os
-import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, Protocol, Self, TypeVar, TypeVarTuple, overload
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Generic,
+    NamedTuple,
+    Protocol,
+    Self,
+    TypeVar,
+    TypeVarTuple,
+    overload,
+)
 
 import polars as pl
 
@@ -21,15 +30,18 @@ from hypernorm.errors import ExpectationError
 from hypernorm.rates import RatesSummary, RatesUpdate, import_file, update
 from hypernorm.rates.quote import Quote, quote
 from hypernorm.report.passing_on import passed_on
-from hypernorm.store.durable import as_store_error
+from hypernorm.store.export import check_target
+from hypernorm.store.faults import as_store_error
 from hypernorm.workflows.check import CheckReport, check
 from hypernorm.workflows.conversion import Progress
 from hypernorm.workflows.decisions import Decision, decide, find_delivery
 from hypernorm.workflows.exporting import export_to_file
+from hypernorm.workflows.given import day_of, like, readable
 from hypernorm.workflows.reading import scan_table
 from hypernorm.workflows.results import LoadedTable, RunReport
 from hypernorm.workflows.run import run
 from hypernorm.workflows.standalone import Normalizer
+from hypernorm.workflows.targets import check_not_read
 from hypernorm.workflows.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -59,8 +71,7 @@ Rows = TypeVar("Rows")
 Frame = TypeVar("Frame", bound=ArrowStream)
 
 
-@dataclass(frozen=True)
-class Normalized(Generic[Rows]):
+class Normalized(NamedTuple, Generic[Rows]):
     """Every record is in one of the two."""
 
     accepted: Rows
@@ -74,8 +85,8 @@ def _quietly(source: str, rows: int) -> None:
 class Project:
     """A contract and its store. A faulty contract raises a ContractError with every fault.
 
-    `contract` is a path, or a mapping of the same shape as the YAML, whose paths are then relative
-    to the current folder. `store` defaults to `.hypernorm` beside the contract.
+    `contract` is a file, its folder, or a mapping of the same shape as the YAML, whose paths are
+    then relative to the current folder. `store` defaults to `.hypernorm` beside the contract.
     """
 
     def __init__(
@@ -88,6 +99,14 @@ class Project:
         self.store = self._workspace.store
         self._normalizers: dict[str, Normalizer] = {}
 
+    def __repr__(self) -> str:
+        contract = self._loaded.contract
+        return f"<Project {contract.name} v{contract.version}, with its store in {self.store}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Compiled plans cannot be pickled. They are made again when they are needed."""
+        return vars(self) | {"_normalizers": {}}
+
     def check(self) -> CheckReport:
         """Fields against connectors, with the gaps and the warnings."""
         with as_store_error(self.store):
@@ -98,20 +117,19 @@ class Project:
         self, data: PathLike | pl.DataFrame | pl.LazyFrame, connector: str | None = None
     ) -> Normalized[pl.DataFrame]: ...
     @overload
-    def normalize(
-        self, data: Sequence[Mapping[str, Any]], connector: str | None = None
-    ) -> Normalized[list[dict[str, Any]]]: ...
-    @overload
     def normalize(self, data: Frame, connector: str | None = None) -> Normalized[Frame]: ...
+    @overload
+    def normalize(
+        self, data: Iterable[Mapping[str, Any]], connector: str | None = None
+    ) -> Normalized[list[dict[str, Any]]]: ...
     def normalize(self, data: Any, connector: str | None = None) -> Normalized[Any]:
-        """Converts a file, a frame or a list of dicts, with no store, history or gates.
+        """Converts a file, a frame or an iterable of dicts, with no store, history or gates.
 
         The result is of the kind that was given, and Polars for a file. Data that cannot be read
         as a whole, such as with a mapped column missing, raises a DeliveryError.
         """
-        source = Path(data) if isinstance(data, str | os.PathLike) else data
-        rows = self._normalizer(connector).normalize(source, _quietly)
-        return Normalized(*(_like(data, frame) for frame in rows.collect()))
+        rows = self._normalizer(connector).normalize(source := readable(data), _quietly)
+        return Normalized(*(like(source, frame) for frame in rows.collect()))
 
     @contextmanager
     def normalizing(
@@ -198,6 +216,11 @@ class Project:
 
         with as_store_error(self.store):
             return export_to_database(self._workspace, table, os.fspath(url), version, name, schema)
+
+    def check_target(self, file: PathLike) -> None:
+        """Raises a UsageError for a file of no known type, or one that this project reads."""
+        check_target(Path(file))
+        check_not_read(self._workspace, Path(file))
 
     def column_metadata(self) -> Metadata:
         """Each field's unit, kind and version under the contract, as exports carry them."""
@@ -334,12 +357,12 @@ class Project:
         """Unpublishes a delivery, and brings back what it replaced."""
         return self._passed_on(decide, self._workspace, "withdrawn", delivery, reason, by)
 
-    def verify(self) -> "Verification":
-        """Checks the store's hashes, files and counts."""
+    def verify(self, *, mend: bool = False) -> "Verification":
+        """Checks the store's hashes, files and counts. `mend` makes again what it can."""
         from hypernorm.workflows.verify import verify
 
         with as_store_error(self.store):
-            return verify(self._workspace)
+            return verify(self._workspace, mend=mend)
 
     def compact(self) -> "Compaction":
         """Merges small files and deletes orphaned ones. It is safe beside a running job."""
@@ -352,9 +375,9 @@ class Project:
         """Which exchange rates are at hand."""
         return self._workspace.rate_book().summary()
 
-    def rate(self, source: str, target: str, day: date) -> Quote:
-        """The rate that a record of that day converts at."""
-        return quote(self._workspace.rate_book(), source, target, day)
+    def rate(self, source: str, target: str, day: date | str) -> Quote:
+        """The rate that a record of that day converts at. A moment counts by its UTC date."""
+        return quote(self._workspace.rate_book(), source, target, day_of(day))
 
     def update_rates(self, url: str | None = None) -> RatesUpdate:
         """Fetches the ECB's newest rates into the store."""
@@ -381,13 +404,3 @@ class Project:
                 Plan(self._loaded.contract, name), self._workspace.rate_supply(may_fetch=False)
             )
         return self._normalizers[name]
-
-
-def _like(given: object, rows: pl.DataFrame) -> Any:
-    if isinstance(given, list | tuple):
-        return rows.to_dicts()
-    library = type(given).__module__.partition(".")[0]
-    if (pandas := sys.modules.get("pandas")) and isinstance(given, pandas.DataFrame):
-        # Arrow's types keep decimals exact, and integers with nulls whole.
-        return rows.to_pandas(use_pyarrow_extension_array=True)
-    return rows.to_arrow() if library == "pyarrow" else rows

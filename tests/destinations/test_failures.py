@@ -118,7 +118,8 @@ def test_racing_runs_load_each_row_once(site, warehouse, declare):
     # Both processes have loaded their libraries before either starts.
     code = (
         "import hypernorm.workflows.destinations; from hypernorm import Project; p = Project(); "
-        "print(flush=True); input(); d = p.run().destinations[0]; print(d.error or d.tables[0].added)"
+        "print(flush=True); input(); "
+        "d = p.run().destinations[0]; print(d.error or d.tables[0].added)"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     runs = [subprocess.Popen([sys.executable, "-c", code], **pipes) for _ in range(2)]

@@ -1,5 +1,6 @@
 import csv
 import json
+import pickle
 import subprocess
 import sys
 from datetime import UTC, date, datetime
@@ -11,7 +12,8 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from hypernorm.errors import DeliveryError
+import hypernorm
+from hypernorm.errors import DeliveryError, UsageError
 
 TEXT = {"type": "string"}
 
@@ -147,3 +149,65 @@ def test_frames_come_back_as_their_own_kind(project_for, make, back):
     assert [row["_row"] for row in back(result.quarantined)] == [3]
     with pytest.raises(DeliveryError, match="no column"):
         project.normalize(make([{"v": 1}]))
+
+
+def test_records_may_come_from_any_iterable(project_for):
+    project = project_for({"n": {"type": "integer"}})
+    accepted, bad = project.normalize(csv.DictReader(["n", "1", "x"]))
+    assert ([row["n"] for row in accepted], [row["_row"] for row in bad]) == ([1], [2])
+    for record in ({"n": 1}, pd.Series({"n": 1})):
+        with pytest.raises(UsageError, match="normalize_record"):
+            project.normalize(record)
+    assert pickle.loads(pickle.dumps(project)).normalize_record({"n": "2"}).values["n"] == 2
+
+
+def test_a_day_may_be_text_or_a_moment(project_for):
+    project = project_for({"n": TEXT})
+    expected = project.rate("GBP", "USD", date(2025, 3, 3))
+    for day in ("2025-03-03", datetime(2025, 3, 3, 23), "2025-03-04T01:00+02:00"):
+        assert project.rate("GBP", "USD", day) == expected
+    with pytest.raises(UsageError, match="is not a date"):
+        project.rate("GBP", "USD", "3 March")
+
+
+def test_every_public_name_can_be_imported():
+    assert set(hypernorm.__all__) < set(dir(hypernorm))
+    assert [getattr(hypernorm, name).__name__ for name in hypernorm.__all__] == hypernorm.__all__
+    assert hypernorm.__version__[0].isdigit()
+
+
+def test_a_folder_stands_for_its_contract(site):
+    site.contract({"n": TEXT})
+    assert "hypernorm v1" in repr(hypernorm.Project(site.folder))
+
+
+def test_approve_is_offered_only_for_a_delivery_that_has_rows(site):
+    site.contract({"n": {"type": "integer"}})
+    site.put("in/1.csv", "other\n1\n")
+    assert "hypernorm approve" not in site.cli("run", exit=1)
+    site.put("in/2.csv", "n\n1\nx\n")
+    assert "hypernorm approve" in site.cli("run", exit=1)
+
+
+@pytest.mark.parametrize(
+    ("source", "refused", "allowed"),
+    [
+        ("in/*.csv", "in/a.csv", "in/sub/a.csv"),
+        ("in/*.csv", "other/../in/new.csv", "in/new.parquet"),
+        ("in", "in/new.parquet", "in/.new.csv"),
+        ("in/a.csv", "in/a.csv", "in/b.csv"),
+        ("**/*.csv", "new.csv", "new.jsonl"),
+        ("i*/**", "in/sub/new.csv", "out/new.csv"),
+        ("in/*", ".hypernorm/new.csv", "new.csv"),
+    ],
+)
+def test_nothing_is_written_where_the_project_reads(site, source, refused, allowed):
+    site.contract({"n": TEXT}, source=source)
+    site.put("in/a.csv", "n\n1\n")
+    site.put("own.txt", "n\n2\n")
+    site.run()
+    for words in (["export", "canonical"], ["normalize", "own.txt"]):
+        assert "is not written" in site.cli(*words, "--to", refused, exit=2)
+        site.cli(*words, "--to", allowed)
+    assert (site.folder / "in/a.csv").read_text() == "n\n1\n"
+    assert list(site.run()) == ["a.csv"]

@@ -15,23 +15,23 @@ from hypernorm.contract.destinations import names_a_database
 from hypernorm.errors import UsageError
 from hypernorm.phrases import counted
 from hypernorm.report.runs import run_lines, table_line
-from hypernorm.store.export import check_target, without_formulas, write_csv, write_table
+from hypernorm.store.export import without_formulas, write_csv, write_table
 
 _BAD_ROWS_SHOWN = 1000
 
 
 def normalize(arguments: Namespace) -> int:
     targets = [path for path in (arguments.to, arguments.quarantine) if path]
-    for path in targets:
-        check_target(path)
     if len({path.resolve() for path in (arguments.file, *targets)}) <= len(targets):
         raise UsageError("FILE, --to and --quarantine must be three different files.")
     project = project_of(arguments)
+    for path in targets:
+        project.check_target(path)
     with (
         progress_line() as progress,
         project.normalizing(arguments.file, arguments.connector, progress=progress) as rows,
     ):
-        accepted, bad = (one.select(pl.len()).collect().item() for one in vars(rows).values())
+        accepted, bad = (one.select(pl.len()).collect().item() for one in rows)
         counts = {"rows_read": accepted + bad, "rows_accepted": accepted, "rows_quarantined": bad}
         if arguments.quarantine:
             write_table(rows.quarantined, arguments.quarantine, verbatim=arguments.verbatim)

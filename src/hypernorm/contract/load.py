@@ -35,6 +35,7 @@ class LoadedContract:
 
 def load_contract(source: Path | Mapping[str, Any]) -> LoadedContract:
     if isinstance(source, Path):
+        source = source / "hypernorm.yaml" if source.is_dir() else source
         document, folder = read_document(source), source.absolute().parent
         document.data.setdefault("name", re.sub(r"^\W+|[^\w.-]", "_", source.stem))
     else:

@@ -11,6 +11,7 @@ from hypernorm.errors import HyperNormError, UsageError
 from hypernorm.report.lineage_datasets import Datasets, Json, Name, facet, producer
 from hypernorm.store.dataset import now
 from hypernorm.workflows.results import DestinationReport, RunReport
+from hypernorm.workflows.targets import check_not_read
 from hypernorm.workflows.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -96,6 +97,7 @@ class Emitter:
             post(place, event, {"Authorization": f"Bearer {key}"} if key else None)
             return
         path = self._workspace.folder / place
+        check_not_read(self._workspace, path)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             # One unbuffered write, so that the lines of racing runs do not mix.

@@ -80,7 +80,8 @@ def _summary(report: RunReport) -> Iterator[str]:
     if bad:
         yield "To see the quarantined rows: hypernorm export quarantine --to quarantine.csv"
     if statuses["held"]:
+        approve = "hypernorm approve ID, " * any(one.can_be_approved for one in report.deliveries)
         yield (
             "A held delivery is tried again once the contract changes. "
-            "Or decide on it: hypernorm approve ID, hypernorm reject ID"
+            f"Or decide on it: {approve}hypernorm reject ID"
         )

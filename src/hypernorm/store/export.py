@@ -11,7 +11,7 @@ from hypernorm.contract.table import Metadata
 from hypernorm.errors import UsageError, needs_extra
 from hypernorm.nested import nested_as_json
 from hypernorm.phrases import suggestion
-from hypernorm.store import durable
+from hypernorm.places import durable
 
 if TYPE_CHECKING:
     from arro3.core import Schema
@@ -43,6 +43,8 @@ def write_table(
             _WRITERS[path.suffix.lower()](table, scratch, metadata or {})
             scratch.replace(path)
     except OSError as error:
+        # If it is the rows that cannot be read, this raises their own error.
+        table.select(pl.all().null_count()).collect(engine="streaming")
         raise UsageError(f"{path}: cannot be written: {error.strerror or error}.") from error
 
 

@@ -9,12 +9,14 @@ from pathlib import Path
 from hypernorm.contract.copies import table_name
 from hypernorm.contract.destinations import Destination, TableName
 from hypernorm.destinations import Database, Loaded, Offer, bring_up_to_date, database_at
+from hypernorm.destinations.files import FileDatabase
 from hypernorm.errors import HyperNormError, UsageError
 from hypernorm.store.dataset import Dataset
-from hypernorm.store.durable import as_store_error
+from hypernorm.store.faults import as_store_error
 from hypernorm.workflows.offers import offer_of
 from hypernorm.workflows.reading import check_table
 from hypernorm.workflows.results import DestinationReport, LoadedTable
+from hypernorm.workflows.targets import check_not_read
 from hypernorm.workflows.workspace import Workspace
 
 # The tables in which `retain` blanks values.
@@ -28,7 +30,9 @@ def update_destination(
     destination = workspace.contract.destinations[name]
     try:
         with as_store_error(workspace.store):
-            database = database_at(destination.url, workspace.folder, destination.schema_name)
+            database = _database(
+                workspace, destination.url, workspace.folder, destination.schema_name
+            )
             loaded = bring_up_to_date(database, lambda: list(_offers(workspace, destination)))
     except HyperNormError as error:
         return DestinationReport(name, error=str(error)), None
@@ -59,7 +63,7 @@ def export_to_database(
 ) -> LoadedTable:
     """Exporting again brings the same table up to date."""
     check_table(table)
-    database = database_at(url, Path.cwd(), schema)
+    database = _database(workspace, url, Path.cwd(), schema)
 
     def offers() -> list[Offer]:
         dataset = workspace.published_dataset(version)
@@ -74,6 +78,13 @@ def export_to_database(
     for note in loaded.notes:
         logging.getLogger("hypernorm").warning("Note: %s", note)
     return _reported(table, loaded)
+
+
+def _database(workspace: Workspace, url: str, folder: Path, schema: str | None) -> Database:
+    database = database_at(url, folder, schema)
+    if isinstance(database, FileDatabase):
+        check_not_read(workspace, database.file)
+    return database
 
 
 def _offers(workspace: Workspace, destination: Destination) -> Iterator[Offer]:

@@ -8,6 +8,7 @@ from hypernorm.contract.destinations import TableName
 from hypernorm.contract.table import metadata_of
 from hypernorm.store.export import check_target, write_table
 from hypernorm.workflows.reading import WITH_FIELDS, check_table, scan_of
+from hypernorm.workflows.targets import check_not_read
 from hypernorm.workflows.workspace import Workspace
 
 
@@ -16,6 +17,7 @@ def export_to_file(
 ) -> int:
     """Gives the count of the rows."""
     check_target(path)
+    check_not_read(workspace, path)
     check_table(table)
     dataset = workspace.published_dataset(version)
     rows = scan_of(workspace, dataset, table)

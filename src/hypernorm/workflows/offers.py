@@ -14,6 +14,7 @@ from hypernorm.contract.destinations import TableName
 from hypernorm.destinations import Changes, Offer
 from hypernorm.store.dataset import Dataset
 from hypernorm.store.draft import ROW_ID
+from hypernorm.store.faults import UNREADABLE
 from hypernorm.store.receipts import DataFile
 from hypernorm.store.resolution import Resolutions
 from hypernorm.tables import QUARANTINE
@@ -53,7 +54,7 @@ def _changes_since(
 ) -> Changes | None:
     """Upserts and compaction write rows again as they were. Those stay where they are."""
     earlier = {
-        connector: [DataFile(table, name, rows, size, ()) for name, rows, size in listed]
+        connector: [DataFile(table, name, rows, size, "", ()) for name, rows, size in listed]
         for connector, listed in json.loads(contents).items()
     }
     gone = _scan(dataset, table, _only_in(earlier, files))
@@ -61,7 +62,7 @@ def _changes_since(
     digest = pl.struct(pl.all()).hash().alias("_digest")
     try:
         before = gone.select(*ROW_ID, digest).collect(engine="streaming")
-    except (OSError, pl.exceptions.PolarsError):
+    except UNREADABLE:
         # The store keeps a replaced file only for a while.
         return None
     if before.is_empty():

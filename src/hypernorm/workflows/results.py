@@ -21,6 +21,8 @@ class DeliveryReport:
     rows_waiting: int = 0
     findings: tuple[Finding, ...] = ()
     is_new: bool = False
+    # False also for a held delivery that could not be read, and so has no rows.
+    can_be_approved: bool = False
 
     @classmethod
     def of(cls, delivery: Delivery, source: str | None = None, *, is_new: bool) -> Self:
@@ -39,6 +41,7 @@ class DeliveryReport:
             delivery.rows_waiting,
             delivery.findings,
             is_new,
+            delivery.status == "held" and delivery.coverage is not None,
         )
 
 

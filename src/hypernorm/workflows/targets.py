@@ -1,0 +1,52 @@
+"""Keeps what HyperNorm writes away from the files that it reads."""
+
+from collections.abc import Sequence
+from fnmatch import fnmatch
+from itertools import takewhile
+from pathlib import Path
+
+from hypernorm.errors import UsageError
+from hypernorm.sources.files import is_pattern
+from hypernorm.workflows.workspace import Workspace
+
+
+def check_not_read(workspace: Workspace, target: Path) -> None:
+    """A target may be a vendor's file, or be taken for one by the next run."""
+    contract, folder, store = workspace.contract, workspace.folder, workspace.store
+    # A link counts under its own name, and under that of its file.
+    for path in (target.parent.resolve() / target.name, target.resolve()):
+        reasons = [
+            f"the `source` of connector {name} matches it"
+            for name, one in contract.connectors.items()
+            if isinstance(one.source, str) and _is_found(folder, one.source, path)
+        ]
+        if contract.rates.table and path == (folder / contract.rates.table).resolve():
+            reasons.append("it is the contract's rate table")
+        if isinstance(store, Path) and path.is_relative_to(store.resolve()):
+            reasons.append("it is inside the store")
+        if reasons:
+            raise UsageError(f"{target}: is not written, since {reasons[0]}. Name another place.")
+
+
+def _is_found(folder: Path, source: str, path: Path) -> bool:
+    if "://" in source:
+        return False
+    pattern = Path(source).expanduser()
+    if not is_pattern(folder, str(pattern)):
+        return path == (folder / pattern).resolve()
+    if (folder / pattern).is_dir():
+        return path.parent == (folder / pattern).resolve() and _fits([path.name], ["*"])
+    plain = list(takewhile(set("*?[").isdisjoint, pattern.parts))
+    base = folder.joinpath(*plain).resolve()
+    rest = pattern.parts[len(plain) :]
+    return path.is_relative_to(base) and _fits(path.relative_to(base).parts, rest)
+
+
+def _fits(parts: Sequence[str], pattern: Sequence[str]) -> bool:
+    """As `glob` matches, but for a file that need not exist."""
+    if not parts or not pattern:
+        return not parts and set(pattern) <= {"**"}
+    is_seen = pattern[0].startswith(".") or not parts[0].startswith(".")
+    if pattern[0] == "**":
+        return _fits(parts, pattern[1:]) or (is_seen and _fits(parts[1:], pattern))
+    return is_seen and fnmatch(parts[0], pattern[0]) and _fits(parts[1:], pattern[1:])
