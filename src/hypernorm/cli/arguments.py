@@ -167,7 +167,8 @@ def _decision_commands(commands: _Commands) -> None:
 
 
 def _upkeep_commands(commands: _Commands) -> None:
-    commands.add("verify", "upkeep:verify", "check the store's hashes, files and counts")
+    verify = commands.add("verify", "upkeep:verify", "check the store's hashes, files and counts")
+    verify.add_argument("--mend", action="store_true", help="make damaged files again, if possible")
     commands.add("compact", "upkeep:compact", "merge small files, and delete orphaned ones")
 
 

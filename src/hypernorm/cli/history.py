@@ -11,34 +11,40 @@ from hypernorm.report.lineage import lineage_lines
 from hypernorm.report.proofs import diff_lines, tests_lines
 from hypernorm.report.replays import replay_lines
 
+_SOURCES_SHOWN = 20
+
 
 def explain(arguments: Namespace) -> int:
     project = project_of(arguments)
-    if arguments.key:
-        from hypernorm.report.resolution import explanation_lines
-
-        resolved = project.explain_resolved(pairs_of(arguments.key), arguments.field)
-        rows = {(one.delivery, one.row) for field in resolved.fields for one in field.candidates}
-        sources = [
-            project.explain(delivery, row, arguments.field)
-            for delivery, row in sorted(rows)[:20]
-            if arguments.field
-        ]
-        lines = [
-            *explanation_lines(resolved),
-            *(line for one in sources for line in ("", *lineage_lines(one))),
-        ]
-        show(arguments, {**vars(resolved), "sources": sources}, lambda: lines)
-        return 0
-    if bool(arguments.where) == (arguments.row is not None):
+    ways = (arguments.key, arguments.where, arguments.delivery)
+    if sum(map(bool, ways)) != 1 or (arguments.delivery and arguments.row is None):
         raise UsageError("Name a row by DELIVERY and ROW, by --where FIELD=VALUE, or by --key.")
-    place = (
-        project.find_row(pairs_of(arguments.where))
+    if arguments.key:
+        return _explain_resolved(project, arguments)
+    older = {} if arguments.version is None else {"version": arguments.version}
+    delivery, row = (
+        project.find_row(pairs_of(arguments.where), **older)
         if arguments.where
         else (arguments.delivery, arguments.row)
     )
-    explanation = project.explain(place[0], place[1], arguments.field)
+    explanation = project.explain(delivery, row, arguments.field, **older)
     show(arguments, explanation, lambda: lineage_lines(explanation))
+    return 1 if explanation.evidence == "damaged" else 0
+
+
+def _explain_resolved(project: Project, arguments: Namespace) -> int:
+    """For one field, each candidate is traced on to its record."""
+    from hypernorm.report.resolution import explanation_lines
+
+    if arguments.version is not None:
+        raise UsageError("--key reads the contract's own version. Name the older contract with -c.")
+    resolved = project.explain_resolved(pairs_of(arguments.key), arguments.field)
+    rows = {(one.delivery, one.row) for field in resolved.fields for one in field.candidates}
+    places = sorted(rows)[:_SOURCES_SHOWN] if arguments.field else []
+    sources = [project.explain(delivery, row, arguments.field) for delivery, row in places]
+    traced = (line for one in sources for line in ("", *lineage_lines(one)))
+    lines = [*explanation_lines(resolved), *traced]
+    show(arguments, {**vars(resolved), "sources": sources}, lambda: lines)
     return 0
 
 
@@ -57,13 +63,15 @@ def test(arguments: Namespace) -> int:
 
 
 def replay(arguments: Namespace) -> int:
+    if arguments.undo and (arguments.new_rates or arguments.force or arguments.everything):
+        raise UsageError("--undo goes back to the earlier plans and rates, and takes no options.")
     project = project_of(arguments)
     with progress_line() as progress:
         if arguments.undo:
             report = project.undo_replay(arguments.connector, progress=progress)
         else:
-            names = ("apply", "new_rates", "force", "scheduler")
-            options = {name: getattr(arguments, name) for name in names}
+            names = ("apply", "new_rates", "force", "everything", "scheduler")
+            options = {name: value for name in names if (value := getattr(arguments, name))}
             report = project.replay(arguments.connector, progress=progress, **options)
     show(arguments, report, lambda: replay_lines(report))
     return 0 if report.ok else 1

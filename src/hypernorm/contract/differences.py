@@ -1,15 +1,23 @@
 """Classifies the changes from one contract to another."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import json
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from hypernorm.contract.model import Contract
 from hypernorm.contract.plan import Plan, catalog_of
+from hypernorm.contract.plan_document import NOTES, without_notes
+from hypernorm.contract.section import Section
 from hypernorm.contract.table import Column, columns_of
 
 # From harmless to harmful. `versioned` would break consumers, but comes with a new version.
 Impact = Literal["wording", "compatible", "rules", "versioned", "breaking"]
+Path = tuple[str, ...]
+
+# These may hold a secret, and a report of differences ends up in a CI log.
+_UNSHOWN = ("source", "notify", "destinations", "openlineage")
+_LONGEST_VALUE = 80
 
 
 @dataclass(frozen=True)
@@ -19,90 +27,127 @@ class Difference:
     message: str
 
 
-@dataclass(frozen=True)
-class Side:
-    """What is compared of a contract, or of what a store has published."""
-
-    version: int
-    columns: Sequence[Column]
-    plans: Mapping[str, Plan]
-    contract: Contract | None = None
-
-    @classmethod
-    def of(cls, contract: Contract) -> "Side":
-        plans = {name: Plan(contract, name) for name in contract.connectors}
-        return cls(contract.version, columns_of(contract, catalog_of(contract)), plans, contract)
-
-
-def differences(old: Side, new: Side) -> list[Difference]:
-    found = [*_of_columns(old, new), *_of_connectors(old, new)]
-    if new.version != old.version:
-        impact: Impact = "versioned" if new.version > old.version else "breaking"
-        found.insert(0, Difference(impact, "version", f"{old.version} becomes {new.version}"))
-    if old.contract and new.contract:
-        found += _of_the_rest(old.contract, new.contract, found)
-    return found
+def between_contracts(old: Contract, new: Contract, *, is_renamed: bool) -> list[Difference]:
+    found = of_table(old.version, columns_of(old, catalog_of(old)), new)
+    if is_renamed:
+        message = f"{_change(old.name, new.name)}, which would start an empty table"
+        found.append(Difference("breaking", "name", message))
+    for name in old.connectors | new.connectors:
+        if name in old.connectors and name in new.connectors:
+            found += of_plans(Plan(old, name), Plan(new, name))
+        elif name in new.connectors:
+            found.append(Difference("compatible", f"connectors.{name}", "is new"))
+        else:
+            source = old.connectors[name].source
+            added = (one for one in new.connectors if one not in old.connectors and source)
+            twin = next((one for one in added if new.connectors[one].source == source), None)
+            found.append(of_lost_connector(name, twin, is_versioned=new.version > old.version))
+    rest = _of_the_rest(old, new, [tuple(one.place.split(".")) for one in found])
+    return without_repeats([*found, *rest])
 
 
-def _of_columns(old: Side, new: Side) -> Iterator[Difference]:
-    breaks: Impact = "versioned" if new.version > old.version else "breaking"
-    before, after = ({column.name: column for column in side.columns} for side in (old, new))
+def of_table(version: int, columns: Sequence[Column], new: Contract) -> list[Difference]:
+    """What a consumer of the canonical table would notice."""
+    breaks: Impact = "versioned" if new.version > version else "breaking"
+    found = []
+    if new.version != version:
+        found.append(Difference(breaks, "version", _change(version, new.version)))
+    before, after = (
+        {column.name: asdict(column) for column in side if not column.name.startswith("_")}
+        for side in (columns, columns_of(new, catalog_of(new)))
+    )
     for name in before | after:
         place = f"canonical_fields.{name}"
         if name not in before:
-            yield Difference("compatible", place, "is new; published rows have it as null")
+            found.append(Difference("compatible", place, "is new"))
         elif name not in after:
-            yield Difference(breaks, place, "is gone; new rows would have it as null")
+            found.append(Difference(breaks, place, "is gone"))
         else:
-            yield from (
-                Difference(breaks, f"{place}.{at}", text)
-                for at, text in _changed(asdict(before[name]), asdict(after[name]))
-            )
+            changes = _changed(before[name], after[name], ())
+            found += [Difference(breaks, f"{place}.{at[0]}", _change(a, b)) for at, a, b in changes]
+    return found
 
 
-def _of_connectors(old: Side, new: Side) -> Iterator[Difference]:
-    for name in {**old.plans, **new.plans}:
-        place = f"connectors.{name}"
-        if name not in old.plans:
-            yield Difference(
-                "compatible", place, "is new" if old.contract else "has published nothing"
-            )
-        elif name not in new.plans:
-            yield Difference("compatible", place, "is gone; its published rows stay")
-        elif old.plans[name].fingerprint != new.plans[name].fingerprint:
-            documents = [_unversioned(side.plans[name]) for side in (old, new)]
-            shown = "; ".join(f"{at} {text}" for at, text in _changed(documents[0], documents[1]))
-            plans = f"plan {old.plans[name].fingerprint} becomes {new.plans[name].fingerprint}"
-            yield Difference("rules", place, f"{plans}: {shown}" if shown else plans)
+def of_plans(old: Plan, new: Plan) -> Iterator[Difference]:
+    for path, before, after in _changed(old.meaning["contract"], new.meaning["contract"], ()):
+        is_whole_field = path[0] == "canonical_fields" and len(path) == 2
+        if path != ("version",) and not is_whole_field:
+            yield Difference("rules", ".".join(path), _change(before, after))
 
 
-def _unversioned(plan: Plan) -> dict[str, Any]:
-    contract = dict(plan.document["contract"])
-    contract.pop("version", None)
-    engine = {key: value for key, value in plan.document.items() if key != "contract"}
-    return {**contract.pop("connectors")[plan.name], **contract, "engine": engine}
+def of_lost_connector(name: str, twin: str | None, *, is_versioned: bool) -> Difference:
+    place = f"connectors.{name}"
+    if is_versioned:
+        return Difference("versioned", place, "is gone, so its rows stay in the older version")
+    if twin:
+        message = f"seems renamed to {twin}, which would publish the same records again"
+        return Difference("breaking", place, message)
+    return Difference("compatible", place, "is gone; its published rows stay")
 
 
-def _of_the_rest(old: Contract, new: Contract, found: Sequence[Difference]) -> Iterator[Difference]:
-    dumps = [
-        one.model_dump(mode="json", by_alias=True, exclude={"version", "name"})
-        for one in (old, new)
-    ]
-    for place, text in _changed(dumps[0], dumps[1]):
-        steps = set(place.split("."))
-        if steps & {"description", "owner"}:
+def without_repeats(found: Sequence[Difference]) -> list[Difference]:
+    """Connectors share the fields, and a change of meaning is a change of rules too."""
+    graver = {one.place for one in found if one.impact in ("versioned", "breaking")}
+    return [one for one in dict.fromkeys(found) if one.impact != "rules" or one.place not in graver]
+
+
+def _of_the_rest(old: Contract, new: Contract, known: Collection[Path]) -> Iterator[Difference]:
+    """All that is in no plan: notes, settings, and other spellings of the same rules."""
+    for path, key, before, after in _changed_keys(old, new, ()):
+        place = ".".join(path)
+        if key in NOTES:
             yield Difference("wording", place, "is reworded")
-        elif steps & Plan.OUTSIDE - {"connectors"} or place == "rates.offline":
-            # A URL may be a secret.
-            yield Difference("compatible", place, "changes" if "notify" in steps else text)
-        elif not any(one.impact == "rules" or place.startswith(one.place) for one in found):
-            yield Difference("wording", place, f"{text}, which changes no plan")
+        elif path == ("name",) or any(_overlap(tuple(place.split(".")), one) for one in known):
+            continue
+        elif key in _UNSHOWN:
+            yield Difference("compatible", place, "changes")
+        elif key in Plan.OUTSIDE or path == ("rates", "offline"):
+            plain = _changed(without_notes(before), without_notes(after), path)
+            for at, *values in plain:
+                yield Difference("compatible", ".".join(at), _change(*values))
+        else:
+            change = _change(without_notes(before), without_notes(after))
+            yield Difference("wording", place, f"{change}, which changes no plan")
 
 
-def _changed(old: Any, new: Any, place: str = "") -> Iterator[tuple[str, str]]:
-    if isinstance(old, dict) and isinstance(new, dict):
-        for key in old | new:
-            yield from _changed(old.get(key), new.get(key), f"{place}.{key}".lstrip("."))
+def _changed_keys(old: Any, new: Any, path: Path, key: str = "") -> Iterator[tuple[Any, ...]]:
+    """With the last key of the model's own on each path: a user's field may be named `owner`."""
+    if old == new:
+        return
+    is_setting = key in Plan.OUTSIDE and key != "connectors"
+    if isinstance(old, Section) and type(old) is type(new) and not is_setting:
+        for name, info in type(old).model_fields.items():
+            below = (*path, info.alias or name)
+            yield from _changed_keys(getattr(old, name), getattr(new, name), below, name)
+    elif isinstance(old, dict) and isinstance(new, dict) and not is_setting:
+        for name in old | new:
+            yield from _changed_keys(old.get(name), new.get(name), (*path, name))
+    elif key == "changes" and len(old) == len(new):
+        for at, pair in enumerate(zip(old, new, strict=True)):
+            yield from _changed_keys(pair[0], pair[1], (*path, str(at)))
+    else:
+        yield path, key, old, new
+
+
+def _changed(old: Any, new: Any, path: Path) -> Iterator[tuple[Path, Any, Any]]:
+    if path[-1:] == ("changes",) and isinstance(old, list) and isinstance(new, list):
+        old, new = ({str(at): one for at, one in enumerate(side)} for side in (old, new))
+    if isinstance(old, Mapping) and isinstance(new, Mapping):
+        for key in {**old, **new}:
+            yield from _changed(old.get(key), new.get(key), (*path, key))
     elif old != new:
-        shown = ["nothing" if one is None else str(one)[:80] for one in (old, new)]
-        yield place, f"was {shown[0]}, is {shown[1]}"
+        yield path, old, new
+
+
+def _overlap(one: Path, other: Path) -> bool:
+    return all(first == second for first, second in zip(one, other, strict=False))
+
+
+def _change(old: object, new: object) -> str:
+    return f"was {_shown(old)}, is {_shown(new)}"
+
+
+def _shown(value: object) -> str:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    text = "not set" if value is None else text
+    return text if len(text) <= _LONGEST_VALUE else text[:_LONGEST_VALUE] + "..."

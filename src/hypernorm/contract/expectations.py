@@ -31,7 +31,7 @@ def _is_unit(token: str, actual: str | None, catalog: Catalog) -> bool:
     if currency := find_currency(actual):
         return find_currency(token) == currency
     try:
-        unit = catalog.resolve(actual.partition(" (")[0])
+        unit = catalog.resolve(actual)
         return catalog.resolve(token, unit) == unit
     except UnitError:
         return False

@@ -102,8 +102,7 @@ class Money:
 
     @property
     def name(self) -> str:
-        scale = self.currency.scale
-        return self.currency.code if scale == 1 else f"{self.currency.code}*{scale}"
+        return self.currency.name
 
     def source(self, token: str, _: UnitDeclaration | None = None) -> Currency:
         if currency := find_currency(token):

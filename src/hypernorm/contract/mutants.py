@@ -6,13 +6,15 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from hypernorm.contract.connector_checks import needs_rates
+from hypernorm.contract.field import TIMES
 from hypernorm.contract.layouts import swap_day_and_month
 from hypernorm.contract.measure import Quantity, Step
 from hypernorm.contract.plan import Era, FieldPlan, Plan
 from hypernorm.contract.rules import Timezone, UnitDeclaration, fixed_offset
 from hypernorm.units import Affine, Unit, conversion
 
-_OTHER_GALLON = {"gallons_us": "gallons_uk", "gallons_uk": "gallons_us"}
+_UK_IN_US_GALLONS = Fraction("4.54609") / Fraction("3.785411784")
+_DEGREES = "celsius|fahrenheit|kelvin|rankine"
 # From a source unit and its right conversion to a wrong one.
 Spoiler = Callable[[Quantity, Unit, Affine], Affine]
 
@@ -39,14 +41,23 @@ def _offset_dropped(_: Quantity, __: Unit, right: Affine) -> Affine:
 
 
 def _offset_added(quantity: Quantity, source: Unit, right: Affine) -> Affine:
-    return Affine(right.scale, conversion(source, quantity.unit, "absolute").offset)
+    """As if a difference were a reading, also in a gradient or a rate."""
+    scales = (re.match(_DEGREES, unit.name) for unit in (source, quantity.unit))
+    degrees = [quantity.catalog.resolve(match[0]) for match in scales if match]
+    if len(degrees) < 2:
+        degrees = [source, quantity.unit]
+    return Affine(right.scale, conversion(degrees[0], degrees[1], "absolute").offset)
 
 
 def _other_gallon(quantity: Quantity, source: Unit, right: Affine) -> Affine:
-    other = re.sub("gallons_u[sk]", lambda match: _OTHER_GALLON[match[0]], source.name)
-    if other == source.name:
-        return right
-    return Affine(right.scale * quantity.source(other).scale / source.scale)
+    """The vendor's gallon, or else the field's."""
+    for unit, power in ((source, 1), (quantity.unit, -1)):
+        above, _, below = unit.name.partition("/")
+        for side, sign in ((above, power), (below, -power)):
+            if match := re.search(r"(?i)gal(?:lons)?_(us|uk|br)", side):
+                ratio = _UK_IN_US_GALLONS ** (1 if match[1] == "us" else -1)
+                return Affine(right.scale * ratio**sign)
+    return right
 
 
 def _not_converted(_: Quantity, __: Unit, ___: Affine) -> Affine:
@@ -60,18 +71,28 @@ def mutants_of(plan: Plan) -> Iterator[Mutant]:
             earlier = plan.eras[at - 1].fields.get(name) if at else None
             if earlier is None or _conversion_rules(earlier) != _conversion_rules(field):
                 for mutation, spoiled in _mutations(field):
-                    yield Mutant(name, mutation + since, _with(plan, at, spoiled))
-            if needs_rates(field) and not at:
-                yield Mutant(name, "rate inverted", plan, inverts_rates=True)
+                    yield Mutant(name, mutation + since, _with(plan, at, field, spoiled))
+    for name in plan.fields:
+        if any(needs_rates(era.fields[name]) for era in plan.eras if name in era.fields):
+            yield Mutant(name, "rate inverted", plan, inverts_rates=True)
 
 
 def _conversion_rules(field: FieldPlan) -> tuple[object, ...]:
-    return field.declaration, field.date_formats, field.rules.timezone
+    zone = field.rules.timezone if field.field.type in TIMES else None
+    return field.declaration, field.date_formats, zone
 
 
-def _with(plan: Plan, at: int, field: FieldPlan) -> Plan:
-    eras = list(plan.eras)
-    eras[at] = Era(eras[at].start, eras[at].fields | {field.name: field})
+def _with(plan: Plan, start: int, right: FieldPlan, wrong: FieldPlan) -> Plan:
+    """The mistake lasts until a change replaces the rule."""
+    eras, name = list(plan.eras), right.name
+    for at, era in enumerate(plan.eras[start:], start):
+        own = era.fields.get(name)
+        if own is None or _conversion_rules(own) != _conversion_rules(right):
+            break
+        formats = own.rules.date_formats | {name: wrong.date_formats}
+        update = {"date_formats": formats, "timezone": wrong.rules.timezone}
+        spoiled = replace(wrong, rules=own.rules.model_copy(update=update))
+        eras[at] = Era(era.start, era.fields | {name: spoiled})
     mutant = replace(plan)
     vars(mutant)["eras"] = tuple(eras)
     return mutant
@@ -82,6 +103,9 @@ def _mutations(field: FieldPlan) -> Iterator[tuple[str, FieldPlan]]:
         return
     if isinstance(field.measure, Quantity):
         yield from _unit_mutations(field, field.measure)
+    elif field.declaration.factor != 1 or field.declaration.minor_units:
+        unscaled = field.declaration.model_copy(update={"factor": 1, "minor_units": False})
+        yield "scale dropped", replace(field, declaration=unscaled)
     rules = field.rules
     if any("%d" in one and "%m" in one for one in field.date_formats):
         swapped = tuple(map(swap_day_and_month, field.date_formats))
@@ -89,23 +113,28 @@ def _mutations(field: FieldPlan) -> Iterator[tuple[str, FieldPlan]]:
             update={"date_formats": rules.date_formats | {field.name: swapped}}
         )
         yield "day and month swapped", replace(field, rules=changed)
-    is_epoch = field.date_formats and all(one.startswith("epoch") for one in field.date_formats)
-    zone = rules.timezone.zone
-    if field.field.type == "timestamp" and zone and fixed_offset(zone) != 0 and not is_epoch:
+    # A zone turns a clock reading into a timestamp, and a moment into a date.
+    needs_zone = field.field.type == ("date" if field.counts_from_epoch else "timestamp")
+    if needs_zone and (zone := rules.timezone.zone) and not _is_utc(zone):
         changed = rules.model_copy(update={"timezone": Timezone(zone="UTC")})
         yield "zone ignored", replace(field, rules=changed)
+
+
+def _is_utc(zone: str) -> bool:
+    return fixed_offset(zone.removeprefix("Etc/")) == 0
 
 
 def _unit_mutations(field: FieldPlan, quantity: Quantity) -> Iterator[tuple[str, FieldPlan]]:
     declaration = field.declaration
     spoilers: dict[str, Spoiler] = {"offset dropped": _offset_dropped}
-    if quantity.kind == "delta" and quantity.unit.involves_temperature:
+    if quantity.kind != "absolute" and quantity.unit.involves_temperature:
         spoilers["offset added to a difference"] = _offset_added
     spoilers |= {"the other gallon": _other_gallon, "not converted": _not_converted}
     # Where each record names its unit, any usual one may come.
     plain = declaration.model_copy(update={"namespace": None})
     possible = [(unit.name, plain) for unit in quantity.catalog.alternatives(quantity.unit)]
-    sources = possible if declaration.varies else [(declaration.unit or "", declaration)]
+    named = filter(None, (declaration.unit, *declaration.tokens.values()))
+    sources = [(token, declaration) for token in named] + (possible if declaration.varies else [])
     for mutation, spoil in spoilers.items():
         spoiled = _SpoiledQuantity(**vars(quantity), spoil=spoil)
         if any(spoiled.step(*source) != quantity.step(*source) for source in sources):

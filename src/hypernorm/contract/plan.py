@@ -139,6 +139,10 @@ class FieldPlan:
     def date_formats(self) -> tuple[str, ...]:
         return self.rules.date_formats.get(self.name, ())
 
+    @property
+    def counts_from_epoch(self) -> bool:
+        return bool(self.date_formats) and all(one.startswith("epoch") for one in self.date_formats)
+
 
 @dataclass(frozen=True)
 class Era:
@@ -290,6 +294,17 @@ class Plan:
             rate_day_shift=-1 if rate_day == "previous" else 0,
             required=field.required or (connector.mode == "upsert" and name in placed_by),
         )
+
+
+def plan_of_one_field(
+    contract: Contract, field: CanonicalField, declaration: UnitDeclaration | None
+) -> Plan:
+    """Converts the column `v` into such a field, with none of the contract's other fields."""
+    alone = field.model_copy(update={"derive": None, "rate_date": None, "allowed": None})
+    declarations = {"v": declaration} if declaration else {}
+    connector = Connector(field_mappings={"v": "v"}, unit_declarations=declarations)
+    parts = {"canonical_fields": {"v": alone}, "connectors": {"v": connector}, "as_of": None}
+    return Plan(contract.model_copy(update=parts), "v")
 
 
 def catalog_of(contract: Contract) -> Catalog:

@@ -12,7 +12,7 @@ from hypernorm.contract.measure import Measure, Money, Quantity
 from hypernorm.contract.model import Contract
 from hypernorm.contract.rules import UnitDeclaration
 from hypernorm.contract.section import Section
-from hypernorm.units import Unit, UnitError
+from hypernorm.units import UnitError
 from hypernorm.units.arithmetic import parse_arithmetic
 from hypernorm.units.physics import base_powers
 from hypernorm.units.spelling import tidy
@@ -109,7 +109,8 @@ def _plain_field(field: Data, connector: str, measure: Measure | None) -> None:
 
 def _plain_rules(rules: Data, measures: Mapping[str, Measure]) -> None:
     _sort(rules, "optional_fields", "keep", "redact")
-    _sort(nulls := rules.get("null_values", {}), *nulls)
+    nulls = rules.get("null_values", {})
+    _sort(nulls, *nulls)
     for quality in rules.get("quality", {}).values():
         _sort(quality, "good")
     for name, declared in rules.get("unit_declarations", {}).items():
@@ -124,8 +125,7 @@ def _plain_rules(rules: Data, measures: Mapping[str, Measure]) -> None:
 def _rename_unit(part: Data, key: str, measure: Measure) -> None:
     if key in part:
         with suppress(UnitError):
-            source = measure.source(part[key])
-            part[key] = source.name if isinstance(source, Unit) else Money(source).name
+            part[key] = measure.source(part[key]).name
 
 
 def _sort(part: Data, *keys: str) -> None:

@@ -21,6 +21,8 @@ class Column:
     kind: str | None = None
     reference: str | None = None
     direction: str | None = None
+    # A unit of the user's own can change its size and keep its name.
+    unit_in_si: str | None = None
 
 
 # Each column's unit, kind, reference and direction, and the contract's version.
@@ -28,7 +30,7 @@ Metadata = Mapping[str, dict[str, str]]
 
 
 def metadata_of(columns: Iterable[Column], version: int) -> Metadata:
-    keys = ("unit", "kind", "reference", "direction")
+    keys = ("unit", "unit_in_si", "kind", "reference", "direction")
     return {
         column.name: {key: value for key in keys if (value := getattr(column, key))}
         | {"version": str(version)}
@@ -47,15 +49,15 @@ def columns_of(contract: Contract, catalog: Catalog) -> list[Column]:
         measure = measure_of(field, catalog, None)
         unit = measure.name if measure else None
         kind = measure.kind if isinstance(measure, Quantity) else field.kind
-        if isinstance(measure, Quantity) and contract.units:
-            unit = _with_definitions(measure, contract)
-        about = (field.reference, field.direction)
+        size = _own_size(measure, contract) if isinstance(measure, Quantity) else None
+        about = (field.reference, field.direction, size)
         columns.append(Column(name, field.type, field.scale, unit, kind, *about))
     kept = (kept_column(column) for one in contract.connectors.values() for column in one.keep)
     return columns + [Column(name, "string") for name in dict.fromkeys(kept)]
 
 
-def _with_definitions(quantity: Quantity, contract: Contract) -> str:
-    """A unit of the user's own can change its size and keep its name."""
-    is_own = not contract.units.keys().isdisjoint(re.split(r"[/*]", quantity.name))
-    return f"{quantity.name} ({quantity.unit.scale} SI)" if is_own else quantity.name
+def _own_size(quantity: Quantity, contract: Contract) -> str | None:
+    terms = re.split(r"[/*]", quantity.name)
+    names = {*terms, *(term.strip("0123456789") for term in terms)}
+    is_own = not names.isdisjoint(contract.units)
+    return f"{quantity.unit.scale} of {quantity.unit.dimension}" if is_own else None

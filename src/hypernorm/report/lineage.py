@@ -1,6 +1,8 @@
 """An explanation, as lines of text."""
 
 from collections.abc import Iterator, Mapping
+from datetime import date
+from fractions import Fraction
 
 from hypernorm.workflows.explain import Explanation, Step, ValueExplanation
 
@@ -9,43 +11,75 @@ _PLACES = {
     "quarantine": "quarantined",
     "replaced": "published, and since replaced by a newer row",
 }
+_LONGEST_TEXT = 2000
 
 
 def lineage_lines(one: Explanation) -> Iterator[str]:
-    yield f"Row {one.row:,} of {one.source}: {_PLACES[one.table]}"
+    unpublished = f"its delivery is {one.status}, so these values are in no table"
+    place = _PLACES[one.table] if one.table else unpublished
+    in_log = "" if one.log_row in (None, one.row) else f" (row {one.row:,} of its delivery)"
+    yield f"Row {one.log_row or one.row:,} of {one.source}{in_log}: {place}"
     yield f"  connector {one.connector}, delivery {one.delivery}, sha256 {one.sha256[:16]}"
-    yield f"  plan {one.plan}, contract version {one.version}"
-    yield "  its evidence has expired" if one.record is None else f"  record: {one.record[:2000]}"
-    yield from (f"  kept: {_texts(one.kept)}" for _ in range(bool(one.kept)))
-    yield from (f"  {reason['code']}: {reason['message']}" for reason in one.reasons)
+    change = f", with the change from {one.rules_from.isoformat()}" if one.rules_from else ""
+    yield f"  plan {one.plan}, contract version {one.version}{change}"
+    if one.record is not None:
+        yield f"  record: {_cut(one.record)}"
+    if one.kept:
+        yield f"  kept: {_texts(one.kept)}"
+    yield from (f"  {_reason(reason, with_field=True)}" for reason in one.reasons)
+    yield from (f"  Note: {note}" for note in one.notes)
     for value in one.values:
         yield ""
         yield from _value_lines(value)
 
 
-def _texts(texts: Mapping[str, str | None]) -> str:
-    return ", ".join(f'{name} = "{text or ""}"' for name, text in texts.items())
-
-
 def _value_lines(one: ValueExplanation) -> Iterator[str]:
-    meaning = " ".join(filter(None, (one.unit, one.kind and f"({one.kind})")))
-    shown = "refused" if one.reasons else "null" if one.value is None else f"{one.value} {meaning}"
-    yield f"{one.field} = {shown}".rstrip()
+    about = (one.kind, one.reference and f"from {one.reference}", one.direction)
+    kind = one.kind and f"({', '.join(filter(None, about))})"
+    meaning = filter(None, (one.unit, kind)) if one.value is not None else ()
+    yield " ".join((f"{one.field} =", "refused" if one.reasons else _shown(one.value), *meaning))
     if one.raw:
         yield f"  from {_texts(one.raw)}"
     if one.inputs:
-        yield f"  from {', '.join(f'{name} = {value}' for name, value in one.inputs.items())}"
+        yield f"  from {', '.join(f'{name} = {_shown(v)}' for name, v in one.inputs.items())}"
     if one.source_unit:
-        yield f'  unit "{one.source_unit}" in the namespace {one.namespace}'
-    yield from (f"  {_step_line(step)}" for step in one.steps)
-    yield from (f"  {reason['code']}: {reason['message']}" for reason in one.reasons)
+        yield f'  unit "{_cut(one.source_unit)}" in the namespace {one.namespace}'
+    if one.quality:
+        yield f"  quality {_cut(one.quality)}"
+    yield from (f"  {_cut(_step_line(step))}" for step in one.steps)
+    yield from (f"  {_reason(reason, with_field=False)}" for reason in one.reasons)
 
 
 def _step_line(step: Step) -> str:
-    parts = [
-        step.factor and f"times {step.factor}",
-        step.offset not in (None, "0") and f"plus {step.offset}",
-        step.rate and f"times {step.rate}, the rate of {step.rate_date}",
-    ]
-    detail = ", ".join(str(part) for part in parts if part)
-    return f"{step.what}: {detail}" if detail else step.what
+    parts = []
+    if step.factor:
+        parts.append(f"times {_readable(step.factor)}")
+    if step.offset and step.offset != "0":
+        sign = "minus" if step.offset.startswith("-") else "plus"
+        parts.append(f"{sign} {_readable(step.offset.removeprefix('-'))}")
+    if step.rate:
+        parts.append(f"times {_readable(step.rate)}, the rate of {step.rate_date}")
+    return f"{step.what}: {', '.join(parts)}" if parts else step.what
+
+
+def _readable(number: str) -> str:
+    return f"{number} (about {float(Fraction(number)):.6g})" if "/" in number else number
+
+
+def _reason(reason: Mapping[str, str | None], *, with_field: bool) -> str:
+    where = f" in {reason['field']}" if with_field and reason["field"] else ""
+    return f"{reason['code']}{where}: {reason['message']}"
+
+
+def _texts(texts: Mapping[str, str | None]) -> str:
+    return ", ".join(f'{name} = "{_cut(text or "")}"' for name, text in texts.items())
+
+
+def _shown(value: object) -> str:
+    if value is None or isinstance(value, bool):
+        return "null" if value is None else str(value).lower()
+    return value.isoformat() if isinstance(value, date) else _cut(str(value))
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}..."

@@ -12,7 +12,9 @@ from hypernorm.workflows.testing import ContractTests
 def diff_lines(report: DiffReport) -> Iterator[str]:
     yield from aligned((one.impact, one.place, one.message) for one in report.differences)
     if report.reaches("breaking"):
-        yield "A breaking change needs a higher `version` in the contract."
+        yield "This would break consumers. A change to a field needs a higher `version`."
+    elif report.reaches("versioned"):
+        yield "`hypernorm run` fills the new version. To see its rows first: hypernorm replay"
     elif report.reaches("rules"):
         yield "To see what this does to published rows: hypernorm replay"
     else:
@@ -28,5 +30,6 @@ def tests_lines(report: ContractTests) -> Iterator[str]:
     sorts = Counter(check.sort for check in report.checks)
     listed = ", ".join(f"{sort}: {count}" for sort, count in sorts.items()) or "none to run"
     yield f"{len(report.checks) - len(failed)} passed, {len(failed)} failed ({listed})."
-    caught = len(report.mutants) - len(missed)
-    yield f"The examples catch {caught} of {counted(len(report.mutants), 'mutant')}."
+    if report.mutants:
+        caught = len(report.mutants) - len(missed)
+        yield f"The examples catch {caught} of {counted(len(report.mutants), 'mutant')}."

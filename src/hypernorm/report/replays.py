@@ -1,58 +1,86 @@
 """A replay, as lines of text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from hypernorm.phrases import counted
-from hypernorm.workflows.comparing import FieldShift, Spread
-from hypernorm.workflows.replay import ReplayReport
+from hypernorm.report.terminal import aligned
+from hypernorm.workflows.replay.results import (
+    ConnectorReplay,
+    FieldShift,
+    Objection,
+    ReplayReport,
+    Spread,
+)
+
+_OBJECTIONS_SHOWN = 10
+_MARKS = ("", "", "lowest", "25%", "median", "75%", "highest", "mean", "nulls")
 
 
 def replay_lines(report: ReplayReport) -> Iterator[str]:
-    for one in (one for one in report.connectors if one.deliveries):
-        changes = one.changes
-        yield (
-            f"{one.connector}: {counted(one.deliveries, 'delivery', 'deliveries')}, "
-            f"{counted(changes.rows_changed, 'row')} changed, {changes.rows_freed:,} freed from "
-            f"quarantine, {changes.rows_newly_quarantined:,} newly quarantined"
-        )
-        for shift in changes.fields:
-            yield from _shift_lines(shift)
-        for objection in one.objections:
-            yield f"  {objection.source}: {objection.finding.code}: {objection.finding.message}"
+    for one in report.connectors:
+        if one.deliveries or one.changes or one.objections:
+            yield from _connector_lines(one)
     yield from (f"Note: {note}" for note in report.notes)
     yield _outcome(report)
 
 
+def _connector_lines(one: ConnectorReplay) -> Iterator[str]:
+    heading = f"{one.connector}: {counted(one.deliveries, 'delivery', 'deliveries')}"
+    if (changes := one.changes) is None:
+        yield heading
+    else:
+        yield (
+            f"{heading}, {counted(changes.rows_changed, 'row')} changed, {changes.rows_freed:,} "
+            f"freed from quarantine, {changes.rows_newly_quarantined:,} newly quarantined"
+        )
+        if changes.rows_before != changes.rows_after:
+            yield f"  rows in the table: {changes.rows_before:,} to {changes.rows_after:,}"
+        for shift in changes.fields:
+            yield from _shift_lines(shift)
+    for objection in one.objections[:_OBJECTIONS_SHOWN]:
+        yield f"  {objection.source}: {objection.finding.code}: {objection.finding.message}"
+    if (more := len(one.objections) - _OBJECTIONS_SHOWN) > 0:
+        yield f"  and {counted(more, 'more finding')}, which --json lists"
+
+
 def _shift_lines(shift: FieldShift) -> Iterator[str]:
-    old, new = (text or "null" for text in shift.example)
-    yield f"  {shift.field}: {counted(shift.rows_changed, 'value')}, such as {old} to {new}"
-    for when, spread in (("before", shift.before), ("after ", shift.after)):
-        if spread and spread.median is not None:
-            yield f"    {when} {_spread(spread)}"
+    line = f"  {shift.field}: {counted(shift.rows_changed, 'value')} changed"
+    if example := shift.example:
+        old, new = ("null" if one is None else one[:80] for one in (example.before, example.after))
+        line += f", such as {old} to {new} in {example.delivery} row {example.row}"
+    yield line
+    spreads = (("before", shift.before), ("after", shift.after))
+    if rows := [("", when, *_marks(spread)) for when, spread in spreads if spread]:
+        yield from (f"  {one}" for one in aligned([_MARKS, *rows]))
 
 
-def _spread(one: Spread) -> str:
-    return (
-        f"median {one.median:.6g}, mean {one.mean:.6g}, from {one.lowest:.6g} to {one.highest:.6g}"
-    )
+def _marks(one: Spread) -> Iterator[object]:
+    marks = (one.lowest, one.lower_quartile, one.median, one.upper_quartile, one.highest, one.mean)
+    yield from ("-" if mark is None else f"{mark:.6g}" for mark in marks)
+    yield one.nulls
 
 
 def _outcome(report: ReplayReport) -> str:
     if not report.ok:
-        is_final = any(one.is_final for result in report.connectors for one in result.objections)
-        way_out = "withdraw the delivery" if is_final else "use --apply --force"
-        stopped = "Nothing was changed: these findings would hold a delivery."
-        return f"{stopped} Mend the contract, or {way_out}."
+        return f"Nothing was changed, because of these findings. {_way_out(report.objections)}"
     if report.applied and report.from_version:
         return (
             f"Version {report.version} is filled and current. Version {report.from_version} stays."
         )
+    if report.applied and report.action == "undo":
+        return "The replay is undone. The contract is as you left it, and `run` goes on by it."
     if report.applied:
-        return (
-            "The replay is undone."
-            if report.action == "undo"
-            else "Applied. To go back: hypernorm replay --undo"
-        )
+        return "Applied. To go back: hypernorm replay --undo"
     if report.from_version or any(one.deliveries for one in report.connectors):
         return "This is a preview. To swap these rows in: hypernorm replay --apply"
     return "No published delivery needs replaying: 0 rows changed."
+
+
+def _way_out(objections: Sequence[Objection]) -> str:
+    if not any(one.is_final for one in objections):
+        return "Mend the contract, or go ahead with --apply --force."
+    return (
+        "The contract has to fit the older deliveries too: keep old column names beside new ones, "
+        "list new fields in `optional_fields`, or put new rules under `changes`. "
+        "Otherwise, withdraw those deliveries."
+    )

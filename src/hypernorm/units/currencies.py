@@ -98,6 +98,12 @@ class Currency:
     minor_digits: int | None
     scale: Fraction = Fraction(1)
 
+    @property
+    def name(self) -> str:
+        """One spelling for each, which `find_currency` reads back."""
+        names = {main_unit: name for name, main_unit in _HUNDREDTHS.items()}
+        return self.code if self.scale == 1 else names[self.code]
+
 
 _MINOR_DIGITS = {
     code: digits

@@ -5,11 +5,10 @@ from contextlib import suppress
 from decimal import Context, Decimal
 from fractions import Fraction
 
-from hypernorm.contract.connector import Connector
 from hypernorm.contract.examples import Example
 from hypernorm.contract.field import NUMBERS, CanonicalField
 from hypernorm.contract.measure import Quantity
-from hypernorm.contract.plan import FieldPlan, Plan
+from hypernorm.contract.plan import FieldPlan, Plan, plan_of_one_field
 from hypernorm.contract.rules import UnitDeclaration
 from hypernorm.units import UnitError
 
@@ -36,6 +35,10 @@ _AMOUNTS = (
 )
 # A rule that is written by hand may be off by 1 part in 10,000.
 _AUDITED = Decimal("1e-4")
+# Beyond this, a value would be refused for its size before its range is looked at.
+_LARGEST_BOUND = 10**18
+_WIDE = Context(prec=60)
+_USUAL_UNITS = 4
 
 Tests = tuple[str, Plan, list[Example]]
 
@@ -50,21 +53,9 @@ def built_in_examples(plan: Plan) -> Iterator[Tests]:
         if isinstance(field.measure, Quantity) and not field.derivation:
             yield from _anchors(plan, field, field.measure)
             yield from _round_trips(plan, field, field.measure)
-    for name, canonical in plan.fields.items():
-        if canonical.type in NUMBERS and canonical.range:
-            yield _boundaries(plan, name, canonical)
-
-
-def _alone(plan: Plan, field: CanonicalField, declaration: UnitDeclaration | None) -> Plan:
-    """A plan with just this field, as `v`."""
-    update = {"derive": None, "rate_date": None, "allowed": None}
-    connector = Connector(
-        field_mappings={"v": "v"}, unit_declarations={"v": declaration} if declaration else {}
-    )
-    parts = {"canonical_fields": {"v": field.model_copy(update=update)}, "as_of": None}
-    return Plan(
-        plan.contract.model_copy(update=parts | {"connectors": {plan.name: connector}}), plan.name
-    )
+    for field in {field.name: field for field in declarations.values()}.values():
+        if field.field.type in NUMBERS:
+            yield _boundaries(plan, field)
 
 
 def _unbounded(field: CanonicalField) -> CanonicalField:
@@ -97,9 +88,16 @@ def _sources(field: FieldPlan, quantity: Quantity) -> list[UnitDeclaration]:
     }
     if not declaration.varies:
         return [declaration.model_copy(update=fixed)]
-    fixed |= {"namespace": None, "namespace_from_field": None}
-    units = quantity.catalog.alternatives(quantity.unit)
-    return [declaration.model_copy(update=fixed | {"unit": unit.name}) for unit in units[:4]]
+    fixed |= {"namespace_from_field": None}
+    named = filter(None, (declaration.unit, *declaration.tokens.values()))
+    own = [declaration.model_copy(update=fixed | {"unit": unit}) for unit in dict.fromkeys(named)]
+    fixed |= {"namespace": None}
+    usual = quantity.catalog.alternatives(quantity.unit)[:_USUAL_UNITS]
+    return own + [
+        declaration.model_copy(update=fixed | {"unit": unit.name})
+        for unit in usual
+        if all(quantity.source(one.unit or "", one) != unit for one in own)
+    ]
 
 
 def _anchors(plan: Plan, field: FieldPlan, quantity: Quantity) -> Iterator[Tests]:
@@ -118,7 +116,7 @@ def _anchors(plan: Plan, field: FieldPlan, quantity: Quantity) -> Iterator[Tests
                 examples.append(
                     _example(name, raw / Fraction(declaration.factor), want, spec, slack)
                 )
-        yield "anchor", _alone(plan, spec, declaration), examples
+        yield "anchor", plan_of_one_field(plan.contract, spec, declaration), examples
 
 
 def _round_trips(plan: Plan, field: FieldPlan, quantity: Quantity) -> Iterator[Tests]:
@@ -136,36 +134,33 @@ def _round_trips(plan: Plan, field: FieldPlan, quantity: Quantity) -> Iterator[T
             )
             for want in (Fraction("1.25"), Fraction(98_765))
         ]
-        yield "round trip", _alone(plan, spec, declaration), examples
+        yield "round trip", plan_of_one_field(plan.contract, spec, declaration), examples
 
 
-def _boundaries(plan: Plan, name: str, field: CanonicalField) -> Tests:
+def _boundaries(plan: Plan, field: FieldPlan) -> Tests:
+    spec, quantity = field.field, field.measure if isinstance(field.measure, Quantity) else None
+    low, high = (bound and Decimal(bound) for bound in spec.range or (None, None))
+    if quantity and quantity.lowest is not None:
+        zero = Decimal(_text(quantity.lowest))
+        low = max(zero, low) if isinstance(low, Decimal) else zero
     examples = []
-    for bound, side in zip(field.range or (), (-1, 1), strict=True):
-        if bound is not None:
-            edge = Decimal(bound)
-            step = (
-                abs(edge) / 10**9 + Decimal("1e-9")
-                if field.type == "float"
-                else Decimal(10) ** -field.scale
-            )
-            inside = (
-                edge
-                if field.type == "float"
-                else edge.quantize(
-                    step, "ROUND_FLOOR" if side > 0 else "ROUND_CEILING", Context(prec=60)
-                )
-            )
-            beyond = f"{inside + side * step:f}"
+    for bound, side in ((low, -1), (high, 1)):
+        if isinstance(bound, Decimal) and abs(bound) < _LARGEST_BOUND:
+            inside, beyond = ({"v": text} for text in _either_side(bound, side, spec))
+            name = f"{field.name}: {inside['v']} is"
             examples += [
-                Example(
-                    name=f"{name}: {bound} is within range",
-                    record={"v": f"{inside:f}"},
-                    expect={"v": f"{inside:f}"},
-                ),
-                Example(
-                    name=f"{name}: {beyond} is not", record={"v": beyond}, reasons=("out_of_range",)
-                ),
+                Example(name=f"{name} within range", record=inside, expect=inside),
+                Example(name=f"{name} the last", record=beyond, reasons=("out_of_range",)),
             ]
-    plain = field.model_copy(update={"unit": None, "kind": None, "conversion_rules": ()})
-    return "boundary", _alone(plan, plain, None), examples
+    plain = spec.model_copy(update={"conversion_rules": (), "kind": quantity and quantity.kind})
+    declaration = UnitDeclaration(unit=spec.unit) if spec.unit else None
+    return "boundary", plan_of_one_field(plan.contract, plain, declaration), examples
+
+
+def _either_side(bound: Decimal, side: int, field: CanonicalField) -> tuple[str, str]:
+    """The last value within a lower (-1) or upper (1) bound, and one just beyond it."""
+    if field.type == "float":
+        return f"{bound:f}", f"{_WIDE.fma(side, (abs(bound) + 1) / 10**9, bound):f}"
+    step = Decimal(10) ** -field.scale
+    inside = bound.quantize(step, "ROUND_FLOOR" if side > 0 else "ROUND_CEILING", _WIDE)
+    return f"{inside:f}", f"{_WIDE.fma(side, step, inside):f}"

@@ -8,7 +8,9 @@ from hypernorm.contract.plan import FieldPlan, Plan
 from hypernorm.errors import StoreError
 from hypernorm.read import open_file
 from hypernorm.records import Block, Wanted
+from hypernorm.sources.pulls import kept_format
 from hypernorm.store.evidence import Evidence
+from hypernorm.store.faults import VERIFY
 from hypernorm.store.receipts import Delivery
 from hypernorm.workflows.threads import in_order
 
@@ -21,11 +23,12 @@ class Rereader:
         self._path = evidence.raw(delivery.raw)
         self._name = delivery.source
         self._plan = plan
+        self._format = kept_format(delivery.pull, plan.format)
 
     def blocks(self, columns: Sequence[str] = ()) -> Iterator[Block]:
         """The plan's own columns are always asked for, since they show where the header is."""
         wanted = Wanted(tuple(dict.fromkeys((*self._plan.columns, *columns))), ())
-        return in_order(open_file(self._path, self._name, wanted, self._plan.format).parts())
+        return in_order(open_file(self._path, self._name, wanted, self._format).parts())
 
     def samples(self, columns: Sequence[str]) -> dict[str, list[str]]:
         cells = next(self.blocks(columns)).cells
@@ -47,11 +50,20 @@ class Rereader:
             if row <= size:
                 return block, row
             row -= size
-        raise StoreError(f"{self._path}: has fewer records than the ledger says. Restore it.")
+        raise StoreError(f"{self._name}: has fewer records than the ledger says. {VERIFY}")
 
     def written(self, field: FieldPlan, row: int) -> str | None:
         _, cells = record_of(*self.block_with(row))
         return next(filter(None, map(cells.get, field.aliases)), None)
+
+
+def damage_of(evidence: Evidence, delivery: Delivery) -> str | None:
+    """What is wrong with a delivery's kept bytes, if anything."""
+    try:
+        evidence.checked_raw(delivery.raw)
+    except StoreError as error:
+        return str(error)
+    return None
 
 
 def record_of(block: Block, row: int) -> tuple[str, dict[str, str | None]]:

@@ -3,20 +3,21 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 import polars as pl
 
+from hypernorm.contract.column_names import fold
 from hypernorm.contract.examples import Example
-from hypernorm.contract.field import NUMBERS
-from hypernorm.contract.mutants import mutants_of
+from hypernorm.contract.mutants import Mutant, mutants_of
 from hypernorm.contract.plan import Plan
 from hypernorm.contract.values import typed
 from hypernorm.errors import DeliveryError
 from hypernorm.rates.pinned import DailyRates
 from hypernorm.rates.supply import RateSupply
 from hypernorm.workflows.built_in_tests import built_in_examples
-from hypernorm.workflows.standalone import Normalizer
+from hypernorm.workflows.standalone import Normalizer, Row
 from hypernorm.workflows.workspace import Workspace
 
 _FLOAT_TOLERANCE = Decimal("1e-9")
@@ -52,28 +53,46 @@ class ContractTests:
 
 def run_tests(workspace: Workspace, names: Sequence[str]) -> ContractTests:
     rates = workspace.rate_supply(may_fetch=False)
-    checks, mutants = [], []
+    checks, mutants = list[Check](), list[MutantResult]()
     for name in names:
         plan = Plan(workspace.contract, name)
-        examples, normalizer, passing = plan.connector.examples, Normalizer(plan, rates), []
-        for number, example in enumerate(examples, 1):
+        normalizer, passing = Normalizer(plan, rates), []
+        for number, example in enumerate(plan.connector.examples, 1):
             problem = _problem(normalizer, example)
-            checks.append(Check(name, "example", example.name or f"number {number}", problem))
             passing += [] if problem else [example]
-        for sort, small_plan, built_in in built_in_examples(plan):
-            normalizer = Normalizer(small_plan, rates)
-            checks += [
-                Check(name, sort, one.name or "", _problem(normalizer, one)) for one in built_in
-            ]
-        for mutant in mutants_of(plan):
-            supply = RateSupply(lambda: _Inverted(rates.book)) if mutant.inverts_rates else rates
-            normalizer = Normalizer(mutant.plan, supply)
-            telling = [
-                one for one in passing if mutant.field in one.expect or not mutant.inverts_rates
-            ]
-            caught = any(_problem(normalizer, example) for example in telling)
-            mutants.append(MutantResult(name, mutant.field, mutant.mutation, caught))
+            problem = problem and problem + _unread_columns(plan, example)
+            checks.append(Check(name, "example", example.name or f"number {number}", problem))
+        checks += _built_in_checks(plan, rates)
+        mutants += (
+            MutantResult(name, one.field, one.mutation, _is_caught(one, passing, rates))
+            for one in mutants_of(plan)
+        )
     return ContractTests(tuple(checks), tuple(mutants))
+
+
+def _built_in_checks(plan: Plan, rates: RateSupply) -> Iterator[Check]:
+    for sort, small_plan, examples in built_in_examples(plan):
+        if not examples:
+            continue
+        records = [example.record for example in examples]
+        frames = Normalizer(small_plan, rates).normalize(records, lambda *_: None).collect()
+        accepted, bad = ({row["_row"]: row for row in one.to_dicts()} for one in frames)
+        for row, example in enumerate(examples, 1):
+            problem = _mismatch(small_plan, example, accepted.get(row), bad.get(row))
+            yield Check(plan.name, sort, example.name or "", problem)
+
+
+def _is_caught(mutant: Mutant, examples: Sequence[Example], rates: RateSupply) -> bool:
+    if mutant.inverts_rates:
+        # Every field's rate is inverted, so only this one's value can tell.
+        examples = [
+            one.model_copy(update={"expect": {mutant.field: one.expect[mutant.field]}})
+            for one in examples
+            if mutant.field in one.expect
+        ]
+    supply = RateSupply(lambda: _Inverted(rates.book)) if mutant.inverts_rates else rates
+    normalizer = Normalizer(mutant.plan, supply)
+    return any(_problem(normalizer, example) for example in examples)
 
 
 class _Inverted:
@@ -87,19 +106,21 @@ class _Inverted:
 
 def _problem(normalizer: Normalizer, example: Example) -> str | None:
     try:
-        accepted, quarantined = normalizer.partial_record(example.record)
+        return _mismatch(normalizer.plan, example, *normalizer.partial_record(example.record))
     except DeliveryError as error:
         return str(error)
-    if quarantined is not None:
-        reasons = quarantined["reasons"]
-        if {reason["code"] for reason in reasons} == set(example.reasons):
+
+
+def _mismatch(plan: Plan, example: Example, accepted: Row | None, bad: Row | None) -> str | None:
+    wanted = " and ".join(example.reasons) or "a row"
+    if bad is not None:
+        if {reason["code"] for reason in bad["reasons"]} == set(example.reasons):
             return None
-        return "quarantined: " + " ".join(
-            f"{r['code']} in {r['field']}: {r['message']}" for r in reasons
-        )
+        found = (f"{r['code']} in {r['field']}: {r['message']}" for r in bad["reasons"])
+        return f"{wanted} was expected, but it is quarantined for {' '.join(found)}"
     if example.reasons:
-        return f"accepted, but {' and '.join(example.reasons)} was expected"
-    return "; ".join(_wrong_values(normalizer.plan, example, accepted or {})) or None
+        return f"{wanted} was expected, but it is accepted."
+    return " ".join(_wrong_values(plan, example, accepted or {})) or None
 
 
 def _wrong_values(plan: Plan, example: Example, row: Mapping[str, Any]) -> Iterator[str]:
@@ -107,8 +128,17 @@ def _wrong_values(plan: Plan, example: Example, row: Mapping[str, Any]) -> Itera
         field, got = plan.contract.canonical_fields[name], row[name]
         want = None if text is None else typed(text, field.type)
         is_right = got == want
-        if field.type in NUMBERS and got is not None and isinstance(want, Decimal):
-            default = _FLOAT_TOLERANCE if field.type == "float" else 0
-            is_right = abs(Decimal(str(got)) - want) <= (example.tolerance or default)
+        if got is not None and isinstance(want, Decimal):
+            # A float has 16 digits, so a large one cannot be held to nine places.
+            noise = max(_FLOAT_TOLERANCE, abs(want) / 10**15) if field.type == "float" else 0
+            tolerance = noise if example.tolerance is None else example.tolerance
+            is_right = abs(Fraction(str(got)) - Fraction(want)) <= tolerance
         if not is_right:
-            yield f"{name} is {got}, but {text} was expected"
+            yield f"{name} is {'null' if got is None else got}, but {text or 'null'} was expected."
+
+
+def _unread_columns(plan: Plan, example: Example) -> str:
+    """A record that is written under the canonical names, or with a typo, looks empty."""
+    read = {fold(part) for column in plan.columns for part in (column, column.split(".")[0])}
+    unread = ", ".join(f'"{name}"' for name in example.record if fold(name) not in read)
+    return f" The connector does not read {unread}." if unread else ""

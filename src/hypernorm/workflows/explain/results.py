@@ -1,0 +1,68 @@
+"""What `explain` gives."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Literal
+
+from hypernorm.store.receipts import Status, Table
+
+Reason = dict[str, str | None]
+EvidenceState = Literal["kept", "expired", "damaged"]
+
+
+@dataclass(frozen=True)
+class Step:
+    """One operation. A factor, offset or rate is exact, written as a decimal or a fraction."""
+
+    what: str
+    factor: str | None = None
+    offset: str | None = None
+    rate: str | None = None
+    rate_date: date | None = None
+
+
+@dataclass(frozen=True)
+class ValueExplanation:
+    field: str
+    value: object
+    unit: str | None
+    kind: str | None
+    # What a delta was taken from, or which way a gradient runs.
+    reference: str | None
+    direction: str | None
+    # The vendor's columns with their text, and its unit as spelled, in `namespace`.
+    raw: dict[str, str | None]
+    source_unit: str | None
+    namespace: str | None
+    quality: str | None
+    steps: tuple[Step, ...]
+    # The values that a derived field was computed from.
+    inputs: dict[str, object]
+    reasons: tuple[Reason, ...]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Unless the `evidence` is kept, `record` is None and there are no raw texts."""
+
+    connector: str
+    delivery: str
+    status: Status
+    source: str
+    sha256: str
+    row: int
+    # A log comes in parts, each a delivery. This is the row's number in the whole log.
+    log_row: int | None
+    # None for a delivery that is not published. The values are then what they would be.
+    table: Table | None
+    plan: str
+    version: int
+    # The start of the dated change whose rules the record fell under.
+    rules_from: datetime | None
+    evidence: EvidenceState
+    record: str | None
+    kept: dict[str, str | None]
+    values: tuple[ValueExplanation, ...]
+    # The faults that belong to none of `values`.
+    reasons: tuple[Reason, ...]
+    notes: tuple[str, ...]

@@ -1,0 +1,84 @@
+"""Notices a name or version that would silently cut a contract off from what it has published."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from hypernorm.contract.load import load_contract
+from hypernorm.errors import ContractError, UsageError
+from hypernorm.places import place_at
+from hypernorm.store.dataset import Dataset
+from hypernorm.workflows.workspace import Workspace
+
+
+def check_table_name(workspace: Workspace, *, may_start_one: bool) -> None:
+    """Contracts may share a store, so a new table is only refused if it seems to replace one."""
+    version, versions = workspace.contract.version, workspace.versions()
+    if versions and version not in versions and version < versions[-1]:
+        raise UsageError(
+            f"The store has version {versions[-1]}, but never had {version}. "
+            f"A version only goes up: set `version: {versions[-1]}`, or higher."
+        )
+    if other := look_alike(workspace):
+        names = _names_in(workspace.folder)
+        # A contract that is in no file came from code, which may well have several.
+        if not may_start_one or (workspace.contract.name in names and other not in names):
+            raise UsageError(renaming_advice(workspace, other))
+
+
+def look_alike(workspace: Workspace) -> str | None:
+    """For a name that is new to the store: a table with its connectors and most of its fields."""
+    contract = workspace.contract
+    for name in () if workspace.versions() else place_at(workspace.store).names():
+        other = replace(workspace, contract=contract.model_copy(update={"name": name}))
+        if versions := other.versions():
+            dataset = other.stored_dataset(versions[-1])
+            fields = [one.name for one in dataset.columns if not one.name.startswith("_")]
+            shared = contract.canonical_fields.keys() & fields
+            if 2 * len(shared) > len(fields) and contract.connectors.keys() & dataset.connectors:
+                return name
+    return None
+
+
+def renaming_advice(workspace: Workspace, other: str) -> str:
+    return (
+        f'The store has nothing under the name "{workspace.contract.name}", but has these '
+        f'connectors and fields under "{other}". A name defaults to that of the contract\'s file. '
+        f"To go on with that table, set `name: {other}`. To start another, use another --store."
+    )
+
+
+def check_connector_names(workspace: Workspace, dataset: Dataset) -> None:
+    for gone, name, source in renamed_connectors(workspace, dataset):
+        raise UsageError(
+            f'The connector "{name}" would take {source}, whose rows are published under "{gone}", '
+            f'and would be counted twice. Call it "{gone}" again; or set '
+            f'`version: {dataset.version + 1}`, which leaves the rows of "{gone}" behind.'
+        )
+
+
+def renamed_connectors(workspace: Workspace, dataset: Dataset) -> Iterator[tuple[str, str, str]]:
+    """A connector that is gone, a new one, and a published file that the new one would take."""
+    connectors = workspace.contract.connectors
+    patterns = {
+        name: os.path.normpath(one.source)
+        for name, one in connectors.items()
+        if isinstance(one.source, str) and name not in dataset.connectors
+    }
+    for gone in (name for name in dataset.connectors if name not in connectors and patterns):
+        for source in (one.source for one in dataset.history(gone).live()):
+            for name, pattern in patterns.items():
+                is_there = "://" in source or (workspace.folder / source).exists()
+                if is_there and fnmatchcase(os.path.normpath(source), pattern):
+                    yield gone, name, source
+
+
+def _names_in(folder: Path) -> set[str]:
+    names = set()
+    for path in folder.glob("*.y*ml"):
+        with suppress(ContractError):
+            names.add(load_contract(path).contract.name)
+    return names
