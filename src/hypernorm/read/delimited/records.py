@@ -10,6 +10,7 @@ from hypernorm.read.lines import with_line_feeds
 from hypernorm.read.source import Source
 
 _SAMPLE_LINES = 50
+_MOST_STRAY_QUOTES = 2000
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,8 @@ def split_records(data: bytes, source: Source, header: Header) -> Records:
 
     if len(lines) <= _SAMPLE_LINES or not _leave_a_quote_open(lines.head(_SAMPLE_LINES), dialect):
         records = _checked(lines, fed, header, span_lines=False)
-        if not _leave_a_quote_open(lines.gather(records.irregular), dialect):
+        opening = lines.gather(records.irregular).str.contains(dialect.left_open)
+        if _stand_alone(records.irregular.filter(opening), lines, data, dialect):
             return records
     if not has_bare_returns:
         texts = _joined_at_odd_quotes(data, lines, source, has_returns)
@@ -66,6 +68,19 @@ def _checked(texts: pl.Series, data: bytes | None, header: Header, *, span_lines
 
 def _leave_a_quote_open(lines: pl.Series, dialect: Dialect) -> bool:
     return len(lines) > 0 and lines.str.contains(dialect.left_open).any()
+
+
+def _stand_alone(positions: pl.Series, lines: pl.Series, data: bytes, dialect: Dialect) -> bool:
+    """Whether these few lines open a quote by mistake, so that each is a record by itself."""
+    if positions.is_empty():
+        return True
+    line_end = b"\r\n" if data.endswith(b"\r\n") else b"\n"
+    sizes = lines.str.len_bytes() + len(line_end)
+    is_uniform = sizes.sum() == len(data) and (len(line_end) == 2 or b"\r" not in data)
+    if len(positions) > _MOST_STRAY_QUOTES or not is_uniform:
+        return False
+    places = zip(sizes.cum_sum().gather(positions), sizes.gather(positions), strict=True)
+    return all(len(dialect.record_at(data, end - size) or b"") == size for end, size in places)
 
 
 def _joined_at_odd_quotes(
