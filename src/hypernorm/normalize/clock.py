@@ -139,8 +139,10 @@ def _guarded(text: pl.Expr, reading: pl.Expr, layout: PlainLayout) -> pl.Expr:
 
 def _parts(text: pl.Expr, layout: Layout) -> pl.Expr:
     """The text's parts in one fixed order, whatever its layout."""
-    fitting = pl.when(text.str.contains(layout.pattern)).then(text)
-    return fitting.str.replace(layout.pattern, "|".join(f"${{{code}}}" for code in _CODES))
+    # Polars would also rewrite the text that is left under a null.
+    fitting = pl.when(text.str.contains(layout.pattern)).then(text).otherwise(pl.lit(""))
+    parts = fitting.str.replace(layout.pattern, "|".join(f"${{{code}}}" for code in _CODES))
+    return parts.replace("", None)
 
 
 def _from_parts(steps: Steps, plan: FieldPlan, parts: pl.Expr) -> tuple[pl.Expr, pl.Expr]:

@@ -52,6 +52,13 @@ class Evidence:
     def count(self, kind: str) -> int:
         return self.seen[kind].count if kind in self.seen else 0
 
+    def speaks_against(self, assumed: Spelling) -> bool:
+        """Whether values that did not parse might do so in another spelling."""
+        other_mark = "." if assumed.decimal == "," else ","
+        other_orders = [order for order in _ORDERS if order != assumed.date_order]
+        open_order = [] if assumed.date_order else ["any date"]
+        return any(kind in self.seen for kind in (other_mark, *other_orders, *open_order))
+
     def add_numbers(self, name: str, text: pl.Series) -> None:
         marked = text.filter(text.str.contains_any([".", ","]))
         if not marked.is_empty():

@@ -40,7 +40,7 @@ def convert_one(
     """The rows in the sink may only be used once `check_whole` has passed."""
     doubts = Evidence()
     tally = _stream(opened, sink, exchange, progress, engine, doubts, watched=watched)
-    if doubts.seen:
+    if doubts.speaks_against(opened.spelling):
         assumed = opened.spelling
         opened.survey_all()
         if opened.spelling != assumed:
