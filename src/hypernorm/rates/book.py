@@ -22,7 +22,7 @@ class RatesSummary:
 
     first_ecb_day: date | None
     last_ecb_day: date | None
-    newest_from: Path | None
+    newest_from: Path | str | None
     """The bundled history's file, or the folder of saved rates."""
     currencies: tuple[str, ...]
     """Those that the ECB quoted on its last day."""
@@ -37,7 +37,12 @@ class RateBook:
     """
 
     def __init__(
-        self, folder: Path, table: Path | None = None, *, ecb: bool = True, max_age_days: int = 5
+        self,
+        folder: Path | str,
+        table: Path | None = None,
+        *,
+        ecb: bool = True,
+        max_age_days: int = 5,
     ) -> None:
         if not 0 <= max_age_days <= _CENTURY_DAYS:
             raise RatesError(

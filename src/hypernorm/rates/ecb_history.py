@@ -11,7 +11,7 @@ from hypernorm.rates.saved import read_saved
 
 
 class EcbHistory:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path | str) -> None:
         self.bundled = BundledHistory()
         self.saved = read_saved(folder)
         self._saved_days = sorted(day for day, rates in self.saved.publications.items() if rates)

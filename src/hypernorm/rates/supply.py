@@ -14,7 +14,9 @@ from hypernorm.rates.updates import update
 class RateSupply:
     """`fetch_into` is the folder of saved ECB rates, or None if nothing may be fetched."""
 
-    def __init__(self, open_book: Callable[[], DailyRates], fetch_into: Path | None = None) -> None:
+    def __init__(
+        self, open_book: Callable[[], DailyRates], fetch_into: Path | str | None = None
+    ) -> None:
         self.book = open_book()
         self.failure: str | None = None
         self._open_book = open_book

@@ -21,7 +21,7 @@ class RatesUpdate:
     last_day: date
 
 
-def update(folder: Path, url: str | None = None) -> RatesUpdate:
+def update(folder: Path | str, url: str | None = None) -> RatesUpdate:
     """Fetches the ECB's newest rates into `folder`. On any fault, nothing there changes.
 
     The files are looked for under `url`, else under HYPERNORM_ECB_URL, else at the ECB.
@@ -40,7 +40,7 @@ def update(folder: Path, url: str | None = None) -> RatesUpdate:
     return _save(history, fetched)
 
 
-def import_file(folder: Path, file: Path) -> RatesUpdate:
+def import_file(folder: Path | str, file: Path) -> RatesUpdate:
     """As `update`, from any of the ECB's CSV, zip or XML files."""
     next_step = "Import one of the ECB's files, such as eurofxref-hist.zip, just as it came."
     try:
