@@ -1,7 +1,9 @@
 import os
+from random import Random
 
 import pytest
 
+from hypernorm.workflows import record_keys, upserts
 from tests.run.records import FIELDS, LENIENT, csv, deliver
 
 
@@ -50,7 +52,9 @@ def test_append_holds_a_grown_file_and_log_then_takes_only_its_new_lines(site):
     assert "held" not in site.rows("status", table="ledger")
 
 
-def test_append_holds_a_key_that_is_published(site):
+@pytest.mark.parametrize("few_keys", [0, 1000])
+def test_append_holds_a_key_that_is_published(site, monkeypatch, few_keys):
+    monkeypatch.setattr(record_keys, "FEW_KEYS", few_keys)
     site.contract(FIELDS, mode="append", record_key=["id", "rev"])
     site.put("in/1.csv", csv("a 1 1"))
     site.put("in/2.csv", csv("b 1 1", "a 2 1"))
@@ -223,3 +227,33 @@ def test_an_old_snapshot_restored_under_the_same_name_is_held(site):
     deliver(site, "s.csv", "a 2 1")
     os.utime(site.put("in/s.csv", csv("a 1 1")), (1e9, 1e9))
     assert site.codes(site.run(exit=1)["s.csv"]) == ["older_snapshot"]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "./in/a.csv", "{folder}/in/a.csv"])
+def test_a_delivery_is_found_by_any_path_to_its_file(site, name):
+    site.contract(FIELDS)
+    deliver(site, "a.csv", "a 1 1")
+    deliver(site, "data.csv", "b 1 1")
+    site.cli("withdraw", name.format(folder=site.folder))
+    assert site.rows("id") == ["b"]
+
+
+@pytest.mark.parametrize("few_keys", [0, 1000])
+def test_upserts_and_withdrawals_equal_a_model_at_any_size(site, monkeypatch, few_keys):
+    monkeypatch.setattr(record_keys, "FEW_KEYS", few_keys)
+    monkeypatch.setattr(upserts, "_KEYS_AT_ONCE", few_keys or 7)
+    site.contract(FIELDS, mode="upsert", record_key=["id", "n"], revised_at="rev")
+    random, live = Random(few_keys), {}
+    for number in range(10):
+        if number % 3 == 2:
+            site.cli("withdraw", name := random.choice(list(live)))
+            del live[name]
+        else:
+            rows = [(random.choice("abcde"), *random.choices(range(4), k=2)) for _ in range(12)]
+            name = deliver(site, f"{number}.csv", *(" ".join(map(str, r)) for r in rows))[
+                "delivery"
+            ]
+            live[name] = rows
+        history = [(*row, d, at) for d, rows in live.items() for at, row in enumerate(rows, 1)]
+        newest = {row[:2]: row for row in sorted(history, key=lambda row: row[2])}
+        assert site.rows("id", "n", "rev", "_delivery", "_row") == sorted(newest.values())

@@ -195,4 +195,4 @@ def test_a_rate_table_may_be_saved_by_a_spreadsheet(site, saved):
     site.put("rates.csv", saved)
     assert "= 0.25 USD" in site.cli("rates", "show", "AED", "USD", "--on", "2025-03-04")
     site.put("rates.csv", "date,from,to,rate\n3/4/2025,AED,USD,0.25\n")
-    assert "order of day and month" in site.cli("rates", "show", exit=2)
+    assert "order of day and month" in site.cli("rates", "show", exit=1)

@@ -2,6 +2,7 @@
 
 import getpass
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 from typing import Literal
 
 from hypernorm.errors import DeliveryError, UsageError
@@ -87,19 +88,23 @@ def withdraw(workspace: Workspace, name: str, reason: str | None, by: str | None
 
 
 def find_delivery(dataset: Dataset, name: str) -> Delivery:
-    """By its id, the start of its id, or the name of a file that came only once."""
+    """By its id, the start of its id, or the path or name of a file that came only once."""
     histories = map(dataset.history, dataset.connectors)
     known = {key: one for history in histories for key, one in history.deliveries.items()}
-    is_prefix = len(name) >= _SHORTEST_PREFIX
+    is_prefix, path = len(name) >= _SHORTEST_PREFIX, f"/{PurePath(name).as_posix()}"
     found = [
         one
         for one in known.values()
         if one.source == name or (is_prefix and one.id.startswith(name))
+    ] or [
+        one
+        for one in known.values()
+        if f"/{one.source}".endswith(path) or path.endswith(f"/{one.source}")
     ]
     if len(found) == 1:
         return found[0]
     if found:
-        choices = ", ".join(f"{one.id} ({one.status})" for one in found[-10:])
+        choices = ", ".join(f"{one.id} ({one.source}, {one.status})" for one in found[-10:])
         raise UsageError(f'"{name}" fits several deliveries. Name one by its id: {choices}.')
     close = nearest(name, [*known, *(one.source for one in known.values())])
     advice = f'Did you mean "{close}"?' if close else "`hypernorm export ledger` lists them."

@@ -19,7 +19,8 @@ def log_findings(feed: Feed, history: History, delivery: Delivery) -> Iterator[F
     if delivery.unfinished:
         message = (
             f"{delivery.source} has a line that is not whole: rotation cut it in two, or its quote "
-            f"never closes. Look at it in {feed.dataset.evidence.raw(delivery.raw)}."
+            f"never closes. Look at it in the store's file "
+            f"{feed.workspace.contract.name}/raw/{delivery.raw}."
         )
         yield Finding("cut_off", message, holds=True)
     if delivery.log_offset is None:

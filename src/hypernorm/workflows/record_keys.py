@@ -1,4 +1,7 @@
-"""Finds the published records whose new rows were quarantined."""
+"""Finds rows by their record keys.
+
+A key's hash takes 8 bytes, so hashes narrow the search before any keys are compared.
+"""
 
 from collections.abc import Sequence
 
@@ -10,11 +13,33 @@ from hypernorm.store.receipts import Delivery
 from hypernorm.tables import key_text
 
 _KEYS_SHOWN = 5
+# Looking up this many hashes costs less than sorting those of a large table.
+FEW_KEYS = 200_000
 
 
 def record_key(key: Sequence[str]) -> pl.Expr:
     """Of a canonical row, as the quarantine table spells it."""
     return key_text([pl.col(name) for name in key]).alias("record_key")
+
+
+def hashes_of(rows: pl.LazyFrame, key: pl.Expr) -> pl.Series:
+    return rows.select(key.hash()).collect(engine="streaming").to_series()
+
+
+def having(rows: pl.LazyFrame, key: pl.Expr, hashes: pl.Series) -> pl.LazyFrame:
+    return rows.filter(key.hash().is_in(hashes.implode())) if len(hashes) else rows.clear()
+
+
+def repeated(hashes: pl.Series) -> pl.Series:
+    ordered = hashes.sort()
+    return ordered[1:].filter(ordered[1:] == ordered[:-1]).unique()
+
+
+def narrowed(hashes: pl.Series, rows: pl.LazyFrame, key: pl.Expr) -> pl.Series:
+    """Of many hashes, only those that more than one of the rows has."""
+    if len(hashes) <= FEW_KEYS:
+        return hashes
+    return hashes.filter(hashes.is_in(repeated(hashes_of(rows, key)).implode())).unique()
 
 
 def quarantined_keys(draft: Draft, connector: Connector, new: Delivery) -> list[str]:
@@ -23,8 +48,9 @@ def quarantined_keys(draft: Draft, connector: Connector, new: Delivery) -> list[
         return []
     key = record_key(connector.record_key)
     before, after = (draft.scan("canonical", ids).select(key) for ids in (old, [new.id]))
-    bad = draft.scan("quarantine", [new.id]).select("record_key")
-    keys = before.join(bad.join(after, "record_key", "anti"), "record_key", "semi")
+    bad, text = draft.scan("quarantine", [new.id]), pl.col("record_key")
+    before, after = (having(rows, text, hashes_of(bad, text)) for rows in (before, after))
+    keys = before.join(bad, "record_key", "semi").join(after, "record_key", "anti")
     return keys.unique().sort("record_key").collect()["record_key"].to_list()
 
 

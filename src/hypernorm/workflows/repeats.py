@@ -10,7 +10,9 @@ from hypernorm.phrases import counted
 from hypernorm.store.draft import Draft
 from hypernorm.store.history import History
 from hypernorm.store.receipts import Delivery
-from hypernorm.workflows.record_keys import record_key
+from hypernorm.workflows.record_keys import hashes_of, having, narrowed, record_key, repeated
+
+_KEY = pl.col("record_key")
 
 
 def resent_findings(history: History, delivery: Delivery, mode: str | None) -> Iterator[Finding]:
@@ -95,9 +97,10 @@ class SharedKeys:
         others = [one.id for one in draft.history.live()] + (list(new) if len(new) > 1 else [])
         if not others:
             return
-        pairs = _keys(draft, key, others).join(
-            _keys(draft, key, new).unique(), "record_key", suffix="_new"
-        )
+        fresh, known = _keys(draft, key, new), _keys(draft, key, others)
+        hashes = narrowed(hashes_of(fresh, _KEY), _keys(draft, key, [*others, *new]), _KEY)
+        fresh, known = having(fresh, _KEY, hashes), having(known, _KEY, hashes)
+        pairs = known.join(fresh.unique(), "record_key", suffix="_new")
         shared = (
             pairs.filter(pl.col("_delivery") != pl.col("_delivery_new"))
             .group_by("_delivery_new", "_delivery")
@@ -132,8 +135,9 @@ def repeated_keys(
         rows = draft.scan("canonical", new).select("_delivery", record_key(key), revision=revision)
     else:
         rows = _keys(draft, key, new)
-    repeated = (
-        rows.drop_nulls()
+    counts = (
+        having(rows, _KEY, repeated(hashes_of(rows, _KEY)))
+        .drop_nulls()
         .group_by(pl.all())
         .agg(count=pl.len())
         .filter(pl.col("count") > 1)
@@ -151,5 +155,5 @@ def repeated_keys(
                 holds=not upserts,
             )
         ]
-        for delivery, count, example in repeated.collect().iter_rows()
+        for delivery, count, example in counts.collect().iter_rows()
     }

@@ -1,6 +1,6 @@
 """`mode: upsert`: of all the rows with one `record_key`, the table holds the newest."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import polars as pl
 
@@ -9,48 +9,73 @@ from hypernorm.findings import Finding
 from hypernorm.phrases import counted
 from hypernorm.store.draft import ROW_ID, Draft
 from hypernorm.store.receipts import Delivery, Table
-from hypernorm.workflows.record_keys import listed, quarantined_keys
+from hypernorm.workflows.record_keys import (
+    hashes_of,
+    having,
+    listed,
+    narrowed,
+    quarantined_keys,
+)
+
+# Bounds the memory when a vendor sends all of its records again.
+_KEYS_AT_ONCE = 500_000
 
 
 def keys_of(
     draft: Draft, connector: Connector, deliveries: Sequence[str], *, everywhere: bool = False
-) -> pl.DataFrame:
-    """The keys of these deliveries' rows in the table, or of their replaced rows too."""
+) -> pl.Series:
+    """The hashed keys of these deliveries' rows in the table, or of their replaced rows too."""
     tables: list[Table] = ["canonical", "replaced"] if everywhere else ["canonical"]
     rows = pl.concat(draft.scan(table, deliveries) for table in tables)
-    return rows.select(connector.record_key).unique().collect()
+    return hashes_of(rows, pl.struct(connector.record_key))
 
 
 def keep_newest(
-    draft: Draft, connector: Connector, keys: pl.DataFrame, *, brings_back: bool = False
+    draft: Draft, connector: Connector, keys: pl.Series, *, brings_back: bool = False
 ) -> pl.DataFrame:
-    """Settles the rows with these keys, and gives the ids of those that left the table.
-
-    The newest has the highest `revised_at`, then the latest delivery, then the last row.
-    """
-    key, revision = list(connector.record_key), list(filter(None, [connector.revised_at]))
+    """Settles the rows with these keys, and gives the ids of those that left the table."""
     tables: list[Table] = ["canonical", "replaced"] if brings_back else ["canonical"]
-    sequences = {delivery.id: delivery.sequence for delivery in draft.history.live()}
-    columns = dict.fromkeys([*key, *revision, *ROW_ID])
-    candidates = pl.concat(
+    key = pl.col("key")
+    revision = pl.col(connector.revised_at) if connector.revised_at else pl.lit(0)
+    rows = pl.concat(
+        # Only rows from before the connector became an upsert can lack a key.
         draft.scan(table)
-        .select(*columns, _in_table=pl.lit(table == "canonical"))
-        .join(keys.lazy(), key, "semi")
+        .drop_nulls(connector.record_key)
+        .select(
+            *ROW_ID,
+            key=pl.struct(connector.record_key),
+            revision=revision,
+            in_table=pl.lit(table == "canonical"),
+        )
         for table in tables
     )
-    sequence = pl.col("_delivery").replace_strict(sequences, default=None, return_dtype=pl.Int64)
-    ranked = (
-        candidates.with_columns(_sequence=sequence)
-        .drop_nulls("_sequence")
-        .filter(pl.struct(key).is_duplicated() | ~pl.col("_in_table"))
-        .sort(*revision, "_sequence", "_row")
-        .select(*ROW_ID, "_in_table", _is_newest=pl.struct(key).is_last_distinct())
-        .collect()
+    if not brings_back:
+        keys = narrowed(keys, rows, key)
+    sequences = {delivery.id: delivery.sequence for delivery in draft.history.live()}
+    keys = keys.unique().sort()
+    moving = pl.concat(
+        _misplaced(having(rows, key, keys[start : start + _KEYS_AT_ONCE]), sequences)
+        for start in range(0, len(keys) or 1, _KEYS_AT_ONCE)
     )
-    leaving = ranked.filter("_in_table", ~pl.col("_is_newest"))
-    draft.move_rows(ranked.filter("_is_newest", ~pl.col("_in_table")), "replaced", "canonical")
+    leaving = moving.filter("in_table")
+    draft.move_rows(moving.filter(~pl.col("in_table")), "replaced", "canonical")
     draft.move_rows(leaving, "canonical", "replaced")
     return leaving.select(ROW_ID)
+
+
+def _misplaced(rows: pl.LazyFrame, sequences: Mapping[str, int]) -> pl.DataFrame:
+    """The newest has the highest `revised_at`, then the latest delivery, then the last row."""
+    sequence = pl.col("_delivery").replace_strict(sequences, default=None, return_dtype=pl.Int64)
+    return (
+        rows.collect(engine="streaming")
+        .lazy()
+        .with_columns(sequence=sequence)
+        .drop_nulls("sequence")
+        .sort("revision", "sequence", "_row")
+        .filter(pl.col("key").is_last_distinct() != pl.col("in_table"))
+        .select(*ROW_ID, "in_table")
+        .collect()
+    )
 
 
 def missed_corrections(draft: Draft, connector: Connector, new: Delivery) -> Iterator[Finding]:
