@@ -19,6 +19,13 @@ def has_written_password(address: str) -> bool:
     return any(not REFERENCE.fullmatch(password) for password in _passwords(address))
 
 
+def spellings(value: str) -> set[str]:
+    """As it is, and as a URL, JSON or Python would write it."""
+    in_json = json.dumps(value)[1:-1]
+    in_urls = {quote(value, safe=""), quote(value), quote_plus(value), unquote(value)}
+    return {value, in_json, in_json.replace("/", "\\/"), repr(value)[1:-1], *in_urls} - {""}
+
+
 def _passwords(address: str) -> list[str]:
     return [match[1] or match[2] for match in _PASSWORDS.finditer(address)]
 
@@ -42,10 +49,8 @@ class Secrets:
 
     def add(self, value: str, shown_as: str = "***") -> None:
         """Hides one more value, such as a token that a server gave out."""
-        spellings = (value, quote(value, safe=""), quote_plus(value), unquote(value))
-        for spelling in (*spellings, json.dumps(value)[1:-1], repr(value)[1:-1]):
-            if spelling:
-                self._names.setdefault(spelling, shown_as)
+        for spelling in spellings(value):
+            self._names.setdefault(spelling, shown_as)
 
     def scrub(self, text: str) -> str:
         """`text` with each value, in any of its usual escapings, replaced by its `${NAME}`."""

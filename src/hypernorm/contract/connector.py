@@ -1,32 +1,21 @@
 """A connector: one vendor feed."""
 
-import re
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from hypernorm.contract.durations import Duration
+from hypernorm.contract.durations import duration as duration
 from hypernorm.contract.examples import Example
 from hypernorm.contract.gates import Gates
 from hypernorm.contract.rules import Rules
 from hypernorm.contract.section import Scalar, Scalars
+from hypernorm.contract.source import Source
 
 Mode = Literal["append", "snapshot", "upsert", "log"]
 
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _REPLACED_BY_FIELD = ("date_formats", "null_values", "value_maps", "unit_declarations", "quality")
-
-
-def duration(text: str) -> timedelta:
-    match = re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?([smhdw])", text)
-    if not match:
-        raise ValueError(f'"{text}" is not a length of time. Write it as 30s, 5m, 12h, 90d or 4w')
-    return timedelta(seconds=float(match[1]) * _SECONDS[match[2]])
-
-
-def _valid_duration(text: str) -> str:
-    duration(text)
-    return text
 
 
 def _valid_moment(text: str) -> str:
@@ -37,9 +26,6 @@ def _valid_moment(text: str) -> str:
             f'"{text}" is not a date. Write it as 2027-03-01 or 2027-03-01T06:00:00+01:00'
         ) from None
     return text
-
-
-Duration = Annotated[Scalar, AfterValidator(_valid_duration)]
 
 
 class Change(Rules):
@@ -75,7 +61,9 @@ class Change(Rules):
 class Connector(Rules):
     """One vendor feed."""
 
-    source: str | None = Field(None, description="A path or glob, relative to the contract.")
+    source: Source | None = Field(
+        None, description="A path, glob or URL, or a mapping for an API or a database."
+    )
     mode: Mode | None = Field(None, description="How a delivery relates to earlier ones.")
     record_key: Scalars = Field((), description="The fields of the vendor's own id for a record.")
     revised_at: str | None = Field(None, description="The field that orders revisions.")

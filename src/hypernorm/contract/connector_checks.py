@@ -14,6 +14,7 @@ from hypernorm.contract.model import Contract
 from hypernorm.contract.plan import FieldPlan, Plan
 from hypernorm.contract.rule_checks import source_unit_problems, written_problems
 from hypernorm.contract.rules import Rules
+from hypernorm.contract.source_checks import source_problems
 from hypernorm.contract.table import kept_column
 from hypernorm.contract.values import typed
 from hypernorm.phrases import suggestion
@@ -34,8 +35,7 @@ def connector_problems(
         yield (), NAME_RULE
     if not connector.fed_fields:
         yield (), "fills no field. Add `field_mappings: {vendor's column: canonical field}`"
-    if connector.source and "://" in connector.source:
-        yield ("source",), "must be a path or a glob. Download the files first"
+    yield from source_problems(connector)
     plan = Plan(contract, name)
     rules: Rules = connector
     reported: set[Problem] = set()

@@ -8,6 +8,7 @@ from pydantic_core import ErrorDetails
 
 from hypernorm.contract.document import Document, Place
 from hypernorm.contract.model import Contract, json_schema
+from hypernorm.contract.source import model_for
 from hypernorm.phrases import nearest, suggestion
 
 _EXPECTED = {
@@ -64,7 +65,10 @@ def _mend(document: Document, place: Place, error: ErrorDetails) -> tuple[str, b
     value = data.pop(last)
     if error["type"] != "extra_forbidden":
         return _message(error), False
-    keys = sorted(set(_keys_at(place[:-1])))
+    is_source = len(parents) == 3 and parents[2] == "source"
+    # Each kind of source has keys of its own, and the same key is not offered as the cure.
+    known = model_for(data).model_fields if is_source else _keys_at(place[:-1])
+    keys = sorted(set(known) - {last})
     meant = nearest(str(last), keys)
     mended = meant is not None and meant not in data and place == error["loc"]
     if meant is not None and mended:
@@ -85,6 +89,8 @@ def _message(error: ErrorDetails) -> str:
         return f'"{found}" is not allowed. {suggestion(str(found), choices)}'
     if expected := _EXPECTED.get(kind.split("_")[0]):
         shown = {dict: "a mapping", list: "a list", type(None): "nothing"}.get(type(found))
+        if "source" in error["loc"][2:3] and not (shown or kind.startswith(("int", "bool"))):
+            shown = "text"  # It may be a secret.
         return f"expected {expected}, found " + (shown or f'"{found}"')
     return error["msg"].replace("Input should", "must").replace("Tuple should", "must")
 

@@ -5,12 +5,13 @@ import hashlib
 import os
 import re
 import stat
+import time
 import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, Self
 
 # What upload tools and editors call a file that is not finished.
 _UNFINISHED = re.compile(r"(?:^|/)~\$[^/]*$|\.(?:part|partial|filepart|crdownload|tmp|swp)$|~$")
@@ -18,7 +19,7 @@ _PIECE = 1 << 20
 
 
 class SourceError(Exception):
-    """A file that could not be read. It is tried again by the next run."""
+    """A file or a source that could not be read. It is tried again by the next run."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,22 @@ class SourceFile:
         return find_file(self.folder, self.name) != self
 
 
+@dataclass(frozen=True)
+class CopiedFile(SourceFile):
+    """Bytes from elsewhere, which wait in a scratch `folder`. The stamp is the original's."""
+
+    @classmethod
+    def made_now(cls, name: str, folder: Path) -> Self:
+        return cls(name, folder, (0, time.time_ns(), 0))
+
+    @property
+    def path(self) -> Path:
+        return self.folder / "copy"
+
+    def has_changed(self) -> bool:
+        return False
+
+
 def name_order(name: str) -> list[str | int]:
     """Puts feed_9 before feed_10."""
     parts: list[str | int] = list(re.split(r"([0-9]+)", name))
@@ -59,12 +76,21 @@ def find_file(folder: Path, name: str) -> SourceFile | None:
     return None
 
 
+def has_wildcards(source: str) -> bool:
+    return bool(set("*?[") & set(source))
+
+
+def without_unfinished(names: list[str], source: str) -> list[str]:
+    """Unless the pattern asks for just those."""
+    return [name for name in names if _UNFINISHED.search(source) or not _UNFINISHED.search(name)]
+
+
 def is_pattern(folder: Path, source: str) -> bool:
     path = folder / source
-    return path.is_dir() or (bool(set("*?[") & set(source)) and not path.exists())
+    return path.is_dir() or (has_wildcards(source) and not path.exists())
 
 
-def find_files(folder: Path, source: str, store: Path) -> list[SourceFile]:
+def find_files(folder: Path, source: str, store: Path | str) -> list[SourceFile]:
     """A folder stands for the files in it."""
     source = os.path.normpath(Path(source).expanduser())
     names = [source]
@@ -73,8 +99,7 @@ def find_files(folder: Path, source: str, store: Path) -> list[SourceFile]:
         found = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
         own = (f"{store}{os.sep}", f"{os.path.relpath(store, folder)}{os.sep}")
         names = [name for name in found if not name.startswith(own)]
-        if not _UNFINISHED.search(source):
-            names = [name for name in names if not _UNFINISHED.search(name)]
+        names = without_unfinished(names, source)
     return [file for name in names if (file := find_file(folder, name))]
 
 

@@ -8,10 +8,12 @@ from pathlib import Path
 from hypernorm.contract.plan import Plan
 from hypernorm.contract.thresholds import Thresholds
 from hypernorm.errors import DeliveryError, UsageError
+from hypernorm.findings import Finding
 from hypernorm.normalize import Converter, Exchange, Spelling
 from hypernorm.phrases import nearest
 from hypernorm.rates.supply import RateSupply
 from hypernorm.read import open_file
+from hypernorm.sources.files import file_hash, find_files
 from hypernorm.sources.pulls import kept_format
 from hypernorm.store.dataset import Dataset
 from hypernorm.store.receipts import Delivery
@@ -21,6 +23,11 @@ from hypernorm.workflows.opening import Opened, wanted_by
 from hypernorm.workflows.peers import Peers
 from hypernorm.workflows.results import DeliveryReport
 from hypernorm.workflows.workspace import Workspace
+
+
+def delivery_id(connector: str, sha256: str, repeats: int = 0) -> str:
+    """The same in every run and store. Snapshots can repeat the same bytes."""
+    return "d" + hashlib.sha256(f"{connector} {sha256} {repeats}".encode()).hexdigest()[:15]
 
 
 class Feed:
@@ -43,11 +50,14 @@ class Feed:
         self.reports: dict[tuple[str, str | None], DeliveryReport] = {}
         self.thresholds = Thresholds(workspace.contract, name)
         self.peers = Peers()
+        # The place in the sequence of each delivery that is taken in, but not yet committed.
+        self.arrived: dict[str, int] = {}
         self._others = {one: dataset.history(one) for one in dataset.connectors if one != name}
         self._converters: dict[object, Converter] = {}
 
     def reload(self) -> None:
         self.history = self.dataset.history(self.name)
+        self.arrived.clear()
         self.__dict__.pop("baseline", None)
 
     @cached_property
@@ -74,21 +84,42 @@ class Feed:
         if report.is_new or known is None or not known.is_new:
             self.reports[report.source, report.delivery] = report
 
+    def report_failure(self, source: str, finding: Finding) -> None:
+        """Nothing of it is in the store."""
+        named = (self.name, source, None)
+        self.report(DeliveryReport(*named, "failed", findings=(finding,), is_new=True))
+
     def check_changes(self) -> None:
         for change in self.connector.changes:
-            if change.from_delivery not in (None, *self.history.deliveries):
-                close = nearest(change.from_delivery or "", self.history.deliveries)
+            name = change.from_delivery
+            if name and name not in self.history.deliveries and not self._may_arrive(name):
+                close = nearest(name, self.history.deliveries)
                 advice = f'Did you mean "{close}"?' if close else "The ledger lists the ids."
                 raise UsageError(
                     f'connectors.{self.name}.changes: from_delivery "{change.from_delivery}" is '
                     f"not a delivery of this connector. {advice}"
                 )
 
+    def _may_arrive(self, name: str) -> bool:
+        """Ids are the same in every store, so a new store can be filled under an old contract."""
+        source, workspace = self.connector.source, self.workspace
+        if not isinstance(source, str):
+            return not self.history.deliveries
+        files = find_files(workspace.folder, source, workspace.store)
+        return any(delivery_id(self.name, file_hash(file.path)) == name for file in files)
+
+    def newest_plan(self) -> Plan:
+        return Plan(self.workspace.contract, self.name)
+
     def converter(self, sequence: int) -> Converter:
         """Today's rules for the delivery with that place in the connector's sequence."""
         starts = (change.from_delivery for change in self.connector.changes)
         known = self.history.deliveries
-        reached = frozenset(one for one in starts if one and known[one].sequence <= sequence)
+        places = {
+            one: known[one].sequence if one in known else self.arrived.get(one, sequence + 1)
+            for one in filter(None, starts)
+        }
+        reached = frozenset(one for one, place in places.items() if place <= sequence)
         if reached not in self._converters:
             self._converters[reached] = Converter(Plan(self.workspace.contract, self.name, reached))
         return self._converters[reached]

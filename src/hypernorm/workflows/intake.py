@@ -1,13 +1,12 @@
 """Takes a connector's files in: keeps the bytes of new ones, and recognizes the rest."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from hypernorm.contract.connector import duration
+from hypernorm.contract.durations import duration
 from hypernorm.errors import DeliveryError
 from hypernorm.findings import Finding
 from hypernorm.sources.files import (
@@ -18,10 +17,11 @@ from hypernorm.sources.files import (
     open_source,
     prefix_hashes,
 )
+from hypernorm.sources.pulls import PullFacts
 from hypernorm.sources.writers import is_being_written
 from hypernorm.store.dataset import now
 from hypernorm.store.receipts import Delivery, Seen
-from hypernorm.workflows.feed import Feed
+from hypernorm.workflows.feed import Feed, delivery_id
 from hypernorm.workflows.redaction import write_redacted
 from hypernorm.workflows.results import DeliveryReport
 
@@ -40,11 +40,6 @@ class Arrival:
         return Seen(self.file.stamp, delivery) if self.file else None
 
 
-def delivery_id(connector: str, sha256: str, repeats: int = 0) -> str:
-    """The same in every run and store. Snapshots can repeat the same bytes."""
-    return "d" + hashlib.sha256(f"{connector} {sha256} {repeats}".encode()).hexdigest()[:15]
-
-
 class Intake:
     def __init__(self, feed: Feed) -> None:
         self.feed = feed
@@ -61,7 +56,7 @@ class Intake:
             if self.is_unchanged(file):
                 continue
             try:
-                arrival = self._take(file)
+                arrival = self.take(file) if self.is_at_rest(file) else None
             except (SourceError, DeliveryError) as error:
                 self.fail(file, error)
                 continue
@@ -87,12 +82,23 @@ class Intake:
         if isinstance(error, DeliveryError):
             finding = Finding(error.code, f"{error} Nothing of it was stored.", holds=True)
         else:
-            message = f"{file.name}: cannot be read ({error}). The next run tries again."
+            message = (
+                f"{file.name}: cannot be read ({str(error).rstrip('.')}). The next run tries again."
+            )
             finding = Finding("unreadable", message, holds=True)
-        named = (self.feed.name, file.name, None)
-        self.feed.report(DeliveryReport(*named, "failed", findings=(finding,), is_new=True))
+        self.feed.report_failure(file.name, finding)
 
-    def keep(self, content: Path, name: str, sha256: str | None) -> str:
+    def found_nothing(self, source: str, advice: str, *, is_pattern: bool) -> None:
+        """A folder may be empty, and a file that was taken may be gone."""
+        if self.feed.history.deliveries:
+            return
+        message = f"No file matches {source}. {advice}"
+        if is_pattern:
+            self.feed.notes.append(f"{self.feed.name}: {message}")
+        else:
+            self.feed.report_failure(source, Finding("missing_source", message, holds=True))
+
+    def keep(self, content: Path, name: str, sha256: str | None, pull: PullFacts = None) -> str:
         """Stores `content`, or a redacted copy of it, and gives the hash it is stored under."""
         evidence = self.feed.dataset.evidence
         if not self.feed.connector.redact:
@@ -100,7 +106,7 @@ class Intake:
             return raw
         with evidence.incoming() as scratch:
             write_redacted(
-                self.feed, content, name, self.sequence + 1, scratch, self._stored_columns
+                self.feed, content, name, self.sequence + 1, scratch, self._stored_columns, pull
             )
             evidence.keep(scratch, raw := file_hash(scratch))
         return raw
@@ -111,15 +117,19 @@ class Intake:
         named = (delivery_id(name, sha256, self._repeats[sha256]), name, self.sequence, source)
         self._by_hash[sha256] = Delivery(*named, sha256, received_at=now(), **facts)
         self._repeats[sha256] += 1
+        self.feed.arrived[named[0]] = self.sequence
         return self._by_hash[sha256]
 
-    def _take(self, file: SourceFile) -> Arrival | None:
-        """None if the file is still being written."""
-        if not self.is_at_rest(file):
-            return None
-        history, redacts = self.feed.history, bool(self.feed.connector.redact)
-        seen = history.seen.get(file.name)
-        earlier = history.deliveries.get(seen.delivery or "") if seen else None
+    def last_under(self, name: str) -> Delivery | None:
+        seen = self.feed.history.seen.get(name)
+        return self.feed.history.deliveries.get(seen.delivery or "") if seen else None
+
+    def take(
+        self, file: SourceFile, pull: PullFacts = None, *, is_new: bool = False
+    ) -> Arrival | None:
+        """None if the file is still being written. With `is_new`, its name and bytes may recur."""
+        redacts = bool(self.feed.connector.redact)
+        earlier = None if is_new else self.last_under(file.name)
         with self.feed.dataset.evidence.incoming() as scratch:
             with open_source(file) as stream, scratch.open("wb") as copy:
                 stops = [earlier.size] if earlier else []
@@ -128,9 +138,9 @@ class Intake:
             sha256 = hashes[size].hexdigest()
             if file.has_changed():
                 return None
-            if known := self._same_as(sha256, earlier):
+            if known := not is_new and self._same_as(sha256, earlier):
                 return Arrival(None, file, known.id)
-            raw = self.keep(file.path if redacts else scratch, file.name, sha256)
+            raw = self.keep(file.path if redacts else scratch, file.name, sha256, pull)
         if redacts and file.has_changed():
             return None
         start = hashes.get(earlier.size) if earlier else None
@@ -140,6 +150,7 @@ class Intake:
             size=size,
             modified_ns=file.modified_ns,
             raw=raw,
+            pull=None if pull is None else dict(pull),
             earlier=earlier.id if earlier else None,
             extends_earlier=bool(earlier and start and start.hexdigest() == earlier.sha256),
         )

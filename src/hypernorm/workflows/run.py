@@ -1,11 +1,10 @@
 """`run`: takes each connector's new deliveries, and publishes or holds each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from functools import partial
 
 from hypernorm.errors import DeliveryError, UsageError
-from hypernorm.findings import Finding
 from hypernorm.sources.files import find_files, is_pattern, name_order
 from hypernorm.workflows.committing import follow_up, until_committed
 from hypernorm.workflows.conversion import Progress
@@ -19,8 +18,13 @@ from hypernorm.workflows.retention import tidy
 from hypernorm.workflows.waiting import release_waiting_rows, with_new_rates
 from hypernorm.workflows.workspace import Workspace
 
+Arrivals = Callable[[Feed], Iterator[Arrival]]
 
-def run(workspace: Workspace, names: Sequence[str], progress: Progress) -> RunReport:
+
+def run(
+    workspace: Workspace, names: Sequence[str], progress: Progress, handed: Arrivals | None = None
+) -> RunReport:
+    """What is `handed` in takes the place of the connectors' sources."""
     dataset, rates = workspace.dataset(), workspace.rate_supply(may_fetch=True)
     notes: list[str] = []
     if workspace.version_to_fill_from(dataset):
@@ -33,15 +37,15 @@ def run(workspace: Workspace, names: Sequence[str], progress: Progress) -> RunRe
         progress(source, rows)
 
     feeds = [Feed(workspace, dataset, name, rates, advance) for name in names]
-    if not any(feed.connector.source for feed in feeds):
-        raise UsageError("There is nothing to run. Give a connector a `source`: a path or a glob.")
+    if not handed and not any(feed.connector.source for feed in feeds):
+        raise UsageError("There is nothing to run. Give a connector a `source`: a path or a URL.")
     for feed in feeds:
         feed.check_changes()
         feed.peers = peers
     dataset.prepare()
     by_name = {feed.name: feed for feed in feeds}
     try:
-        peers.run(list(by_name), lambda name: _run_to_the_end(by_name[name]))
+        peers.run(list(by_name), lambda name: _run_to_the_end(by_name[name], handed or _arrivals))
     finally:
         dataset.update_delta_logs()
     notes += [note for feed in feeds for note in feed.notes] + tidy(workspace, dataset)
@@ -70,17 +74,17 @@ def _fill_new_version(workspace: Workspace, progress: Progress) -> list[str]:
     return [f"Version {report.version} was filled from the kept bytes.", *report.notes]
 
 
-def _run_to_the_end(feed: Feed) -> None:
-    until_committed(partial(_run_feed, feed))
+def _run_to_the_end(feed: Feed, arrivals: Arrivals) -> None:
+    until_committed(partial(_run_feed, feed, arrivals))
     feed.dataset.update_delta_logs()
 
 
-def _run_feed(feed: Feed) -> None:
+def _run_feed(feed: Feed, arrivals: Arrivals) -> None:
     """Each step starts from what is committed, so all of them can be repeated at any time."""
     feed.reload()
     release_waiting_rows(feed)
     publish(feed, _held_to_try_again(feed))
-    publish(feed, _arrivals(feed))
+    publish(feed, arrivals(feed))
     for key, report in feed.reports.items():
         known = feed.history.deliveries.get(report.delivery or "")
         if known and known.status == "superseded":
@@ -107,15 +111,13 @@ def _arrivals(feed: Feed) -> Iterator[Arrival]:
     if source is None:
         feed.notes.append(f"{feed.name}: has no `source`, so nothing was looked for.")
         return
-    files = find_files(workspace.folder, source, workspace.store)
-    if not files and not feed.history.deliveries:
-        message = f"No file matches {source}. The path is relative to {workspace.folder}."
-        if is_pattern(workspace.folder, source):
-            feed.notes.append(f"{feed.name}: {message}")
-        else:
-            findings = (Finding("missing_source", message, holds=True),)
-            feed.report(
-                DeliveryReport(feed.name, source, None, "failed", findings=findings, is_new=True)
-            )
+    if not isinstance(source, str):
+        from hypernorm.workflows.pulling import pulled
+
+        yield from pulled(feed, source)
+        return
     intake = LogIntake(feed) if feed.connector.mode == "log" else Intake(feed)
+    if not (files := find_files(workspace.folder, source, workspace.store)):
+        advice = f"The path is relative to {workspace.folder}."
+        intake.found_nothing(source, advice, is_pattern=is_pattern(workspace.folder, source))
     yield from intake.arrivals(files)

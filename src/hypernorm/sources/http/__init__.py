@@ -1,0 +1,1 @@
+"""Files at URLs, and JSON APIs."""

@@ -1,0 +1,59 @@
+"""Writes Python records down as JSON Lines, with every digit."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import date, time
+from decimal import Decimal
+from itertools import compress
+from pathlib import Path
+from uuid import uuid4
+
+# No value holds this, so it can mark places in the text that the encoder writes.
+_MARK = uuid4().hex
+
+
+def json_lines(
+    records: Sequence[object], plain: Callable[[object], object] = lambda value: value
+) -> bytes:
+    """One call of the encoder serves all records. `plain` unwraps a library's own scalars."""
+
+    def spelled(given: object) -> object:
+        if isinstance(given, Decimal):
+            is_short = given.is_finite() and abs(given.adjusted()) < 100
+            return f"<{_MARK}{given:f}{_MARK}>" if is_short else str(given)
+        if (value := plain(given)) is not given:
+            return value
+        if isinstance(value, date | time):
+            return value.isoformat()
+        if isinstance(value, bytes | bytearray | memoryview):
+            return bytes(value).decode(errors="backslashreplace")
+        return dict(value) if isinstance(value, Mapping) else str(value)
+
+    marked: list[object] = [_MARK] * (2 * len(records))
+    marked[::2] = records
+    text = json.dumps(marked, default=spelled, ensure_ascii=False, separators=(",", ":"))
+    lines = f"{text[1:-1]},".replace(f',"{_MARK}",', "\n") if records else ""
+    # A decimal loses its quotes, so that no vendor's number style is applied to it.
+    return (
+        lines.replace(f'"<{_MARK}', "").replace(f'{_MARK}>"', "").encode(errors="backslashreplace")
+    )
+
+
+def write_lines(
+    batches: Iterable[bytes], to: Path, after_each: Callable[[], None] = lambda: None
+) -> str:
+    """Gives the type of file that was written. An empty one would look cut off."""
+    with to.open("wb") as file:
+        for batch in batches:
+            file.write(batch)
+            after_each()
+        if file.tell():
+            return "jsonl"
+        file.write(b"[]\n")
+    return "json"
+
+
+def keep_lines(path: Path, is_kept: Iterable[bool]) -> None:
+    with path.open("rb") as lines, (fewer := path.with_name("fewer")).open("wb") as file:
+        file.writelines(compress(lines, is_kept))
+    fewer.replace(path)

@@ -1,0 +1,120 @@
+"""`deliver`: takes a frame, or an iterable of records or frames, as one delivery."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import UTC, datetime
+from itertools import chain, islice
+from pathlib import Path
+
+import polars as pl
+
+from hypernorm.errors import DeliveryError, UsageError
+from hypernorm.read.frames import frame_columns, plain_value
+from hypernorm.read.typed import BLOCK_ROWS, Values
+from hypernorm.sources.files import CopiedFile
+from hypernorm.sources.json_lines import json_lines, write_lines
+from hypernorm.workflows.conversion import Progress
+from hypernorm.workflows.feed import Feed
+from hypernorm.workflows.intake import Arrival, Intake
+from hypernorm.workflows.results import RunReport
+from hypernorm.workflows.run import run
+from hypernorm.workflows.workspace import Workspace
+
+_BATCH_RECORDS = 10_000
+
+
+def deliver(
+    workspace: Workspace, connector: str, data: object, name: str | None, progress: Progress
+) -> RunReport:
+    """The data is written down first, since an iterator can be read only once."""
+    is_listed = isinstance(data, Iterable) and not isinstance(data, str | bytes | Mapping)
+    if isinstance(data, os.PathLike) or not (is_listed or _is_frame(data)):
+        raise UsageError(
+            f"Cannot deliver data of type {type(data).__name__}. Pass a frame, or an iterable of "
+            "dicts or frames. For a file, give the connector a `source`, and call `run`."
+        )
+    name = name or f"delivered {datetime.now(UTC):%Y-%m-%dT%H:%M:%S.%fZ}"
+    # Not in the store, which must never see what `redact` removes.
+    with tempfile.TemporaryDirectory(prefix="hypernorm-") as scratch:
+        file = CopiedFile.made_now(name, Path(scratch))
+        items = iter(data if isinstance(data, Iterable) and not _is_frame(data) else [data])
+        facts = {"kept_as": _write(items, file.path)}
+
+        def arrivals(feed: Feed) -> Iterator[Arrival]:
+            intake = Intake(feed)
+            try:
+                yield from filter(None, [intake.take(file, facts)])
+            except DeliveryError as error:
+                intake.fail(file, error)
+
+        return run(workspace, [connector], progress, arrivals)
+
+
+def _is_frame(item: object) -> bool:
+    is_arrow = hasattr(item, "__arrow_c_stream__") or hasattr(item, "__arrow_c_array__")
+    return is_arrow or isinstance(item, pl.LazyFrame)
+
+
+def _write(items: Iterator[object], to: Path) -> str:
+    """Frames of one schema are kept as Parquet, and anything else as JSON Lines."""
+    parts: list[Path] = []
+    schema, rest = None, list[object]()
+    for item in items:
+        columns = frame_columns(item) if _is_frame(item) else []
+        typed = {name: values for name, values in columns if isinstance(values, pl.Series)}
+        frame = pl.DataFrame(typed)
+        if not columns or len(typed) < len(columns) or frame.schema != (schema or frame.schema):
+            rest = [_records_of(columns) if columns else item]
+            break
+        parts.append(to.with_name(f"part{len(parts)}"))
+        frame.write_parquet(parts[-1], row_group_size=BLOCK_ROWS)
+        schema = frame.schema
+    if parts and not rest:
+        if len(parts) == 1:
+            parts[0].replace(to)
+        else:
+            pl.scan_parquet(parts, glob=False).sink_parquet(to, row_group_size=BLOCK_ROWS)
+        return "parquet"
+    written = (pl.read_parquet(part, glob=False) for part in parts)
+    return write_lines(_batches(_records(chain(written, rest, items))), to)
+
+
+def _records(items: Iterable[object]) -> Iterator[object]:
+    """An item is a record, or a page of them. What is neither goes to quarantine."""
+    for item in items:
+        if isinstance(item, dict):
+            # A generator may fill the same dict again before the batch is written.
+            yield dict(item)
+        elif isinstance(item, list | Iterator):
+            yield from item
+        elif _is_frame(item):
+            yield from _records_of(frame_columns(item))
+        else:
+            yield item
+
+
+def _records_of(columns: list[tuple[str, Values]]) -> Iterator[dict[str, object]]:
+    names = [name for name, _ in columns]
+    if len(set(names)) < len(names):
+        twice = next(name for name in names if names.count(name) > 1)
+        raise UsageError(f'The frame has the column "{twice}" twice. Rename or drop one.')
+    rows = zip(*(_unwidened(values) for _, values in columns), strict=True)
+    return (dict(zip(names, row, strict=True)) for row in rows)
+
+
+def _unwidened(values: Values) -> Values:
+    """As a Python float, 21.3 in 32 bits would gain digits."""
+    if isinstance(values, pl.Series) and values.dtype == pl.Float32:
+        return values.cast(pl.String).cast(pl.Float64)
+    return values
+
+
+def _batches(records: Iterator[object]) -> Iterator[bytes]:
+    while batch := list(islice(records, _BATCH_RECORDS)):
+        try:
+            yield json_lines(batch, plain_value)
+        except (TypeError, ValueError) as error:
+            raise UsageError(
+                f"A record cannot be kept as JSON ({error}). Nothing was stored."
+            ) from None

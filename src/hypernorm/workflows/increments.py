@@ -1,0 +1,275 @@
+"""Incremental pulls. The cursor is part of a delivery's entry, so it moves in the same commit.
+
+Any delivery moves it, also one that is held, since its records are safe in the store. The stretch
+of one that was rejected or withdrawn is asked for again, apart from the new records.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from hypernorm.contract.plan import vendor_zone
+from hypernorm.contract.source import HttpSource, Incremental, OpcuaSource, SqlSource
+from hypernorm.findings import Finding
+from hypernorm.phrases import counted
+from hypernorm.sources.cursor import Scale
+from hypernorm.sources.files import CopiedFile, SourceError
+from hypernorm.sources.json_lines import keep_lines
+from hypernorm.sources.pulls import ONLY_STREAM, Pull, shown_url
+from hypernorm.store.receipts import Delivery
+from hypernorm.workflows.intake import Arrival, Intake
+from hypernorm.workflows.pulled_records import PulledRecords, are_among, packed, unpacked
+from hypernorm.workflows.results import DeliveryReport
+
+# How long after a decision the source is asked whether it has corrected the records.
+_ASKED_AGAIN_FOR = timedelta(days=30)
+# In microseconds. Some servers cut a cursor down to whole seconds.
+_TIME_MARGIN = 1_000_000
+_LOWEST = -(1 << 63)
+
+Cursor = Mapping[str, str]
+
+
+class Increments:
+    def __init__(
+        self,
+        intake: Intake,
+        source: HttpSource | SqlSource | OpcuaSource,
+        fetch: Callable[[Pull, Path], None],
+        scratch: Path,
+    ) -> None:
+        assert source.incremental is not None
+        self._intake, self._feed, self._fetch = intake, intake.feed, fetch
+        self._name = shown_url(source.url)
+        self._scratch = scratch
+        self._is_upsert = self._feed.connector.mode == "upsert"
+        window, plan = source.incremental, self._feed.newest_plan()
+        self._start, self._stream_column = window.start, None
+        if isinstance(window, Incremental):
+            self._column, self._streams = window.column, [ONLY_STREAM]
+            # A record is known by what is read of it, so that a new column changes none.
+            self._columns = sorted({*plan.columns, window.column})
+            self._scale = Scale(window.format, window.look_back, vendor_zone(plan.timeline[-1][1]))
+        else:
+            from hypernorm.sources import opcua
+
+            assert isinstance(source, OpcuaSource)
+            self._column, self._stream_column = opcua.TIME, opcua.NODE
+            self._streams, self._columns = list(source.nodes), opcua.READING
+            self._start = window.start or opcua.BEGINNING
+            self._scale = Scale(None, window.look_back, UTC)
+        known = sorted(self._feed.history.deliveries.values(), key=lambda one: one.sequence)
+        self._pulls = [one for one in known if "cursor" in _facts(one)]
+        # The digests of the records that this run has taken in already.
+        self._taken = pl.Series(dtype=pl.UInt64)
+
+    def arrivals(self) -> Iterator[Arrival]:
+        last = next((one for one in self._pulls[::-1] if "replaces" not in _facts(one)), None)
+        before = _facts(last) if last else {}
+        if self._is_upsert and before.get("start") != self._start:
+            before = {}
+        for dropped in list(filter(_is_asked_for_again, self._standing())):
+            yield from self._stretch_of(dropped)
+        yield from self._new_records(before)
+
+    def _new_records(self, before: Mapping[str, Any]) -> Iterator[Arrival]:
+        cursor: Cursor = before.get("cursor", {})
+        pull, file, records = self._pulled(self._to_ask(cursor), before)
+        places = self._places(records, pull.since)
+        reached = {**cursor, **self._highest(places, cursor, file.modified_ns)}
+        is_new = self._unknown(records, places, pull)
+        if not is_new.any():
+            findings = (Finding("nothing_new", "The source has no new records."),)
+            named = (self._feed.name, self._name, None)
+            self._feed.report(DeliveryReport(*named, "skipped", findings=findings))
+            return
+        if places["position"].null_count() == places.height and not cursor:
+            raise SourceError(
+                f'No record has a time or a number in "{self._column}", so the cursor cannot '
+                "move. Correct `incremental.column`, or declare `incremental.format`."
+            )
+        position, margin = pl.col("position"), pl.col("is_time") * _TIME_MARGIN
+        is_passed = position.is_between(
+            self._bound(pull.since), self._bound(self._to_ask(reached)) - margin, closed="left"
+        )
+        may_return = places.select(~is_passed.fill_null(False)).to_series()
+        overlap = packed(records.digests(self._columns, may_return))
+        pull.facts |= {"cursor": reached, "start": self._start, "columns": self._columns}
+        pull.facts["overlap"] = self._feed.dataset.evidence.save_overlap(overlap)
+        yield self._arrival(file, pull, places, is_new)
+
+    def _unknown(self, records: PulledRecords, places: pl.DataFrame, pull: Pull) -> pl.Series:
+        """Which records no delivery has yet. Without `upsert`, none may be counted twice."""
+        is_new = pl.repeat(True, places.height, eager=True)
+        if not pull.before:
+            return is_new
+        known = unpacked(self._feed.dataset.evidence.overlap(pull.before["overlap"]))
+        digests = records.digests(pull.before["columns"])
+        is_new = ~are_among(digests, known)
+        if len(self._taken):
+            is_new &= ~are_among(records.digests(self._columns), self._taken)
+        if self._is_upsert:
+            return is_new
+        position = pl.col("position")
+        if places.filter(is_new, position < self._bound(pull.since)).height:
+            raise SourceError(
+                f'It sent records whose "{self._column}" is before the cursor, and which may '
+                "have been counted already. Check how the cursor is passed on (`incremental.param`"
+                ", or the query), or use `mode: upsert` with `record_key`."
+            )
+        is_at_cursor = places.select(position <= self._bound(pull.before["cursor"])).to_series()
+        is_doubtful = is_new & is_at_cursor.fill_null(False)
+        doubtful, gone = int(is_doubtful.sum()), int((~are_among(known, digests)).sum())
+        if not (doubtful and gone):
+            return is_new
+        changed = f"{counted(min(doubtful, gone), 'record')} of the last pull changed since."
+        advice = "To take corrections, use `mode: upsert` with `record_key`."
+        if doubtful <= gone:
+            self._feed.notes.append(
+                f"{self._feed.name}: {changed} The first version stays. {advice}"
+            )
+            return is_new & ~is_doubtful
+        message = f"{changed} Each would be counted twice, and new ones look the same. {advice}"
+        pull.note(Finding("changed_records", message, holds=True))
+        return is_new
+
+    def _stretch_of(self, dropped: Delivery) -> Iterator[Arrival]:
+        """The records of a dropped pull as the source has them now, if it has corrected any."""
+        facts = _facts(dropped)
+        since = self._to_ask({}) | facts["since"]
+        pull, file, records = self._pulled(since, facts)
+        places, digests = self._places(records, since), records.digests(self._columns)
+        own = self._digests_of([dropped])
+        low, high = facts["span"]
+        neighbours = [
+            one
+            for one in self._standing()
+            if one is not dropped and _facts(one)["span"][1] >= low
+            if _facts(one)["span"][0] <= high
+        ]
+        is_inside = pl.col("position").is_between(self._bound(since), self._bound(facts["cursor"]))
+        is_wanted = places.select(is_inside.fill_null(False)).to_series() | are_among(digests, own)
+        is_wanted &= ~are_among(digests, pl.concat([self._digests_of(neighbours), self._taken]))
+        is_same = are_among(digests.filter(is_wanted), own)
+        if is_same.all():
+            self._feed.notes.append(
+                f"{self._feed.name}: the source has corrected no record of delivery {dropped.id}, "
+                f"which was {dropped.status}. Runs keep asking for {_ASKED_AGAIN_FOR.days} days."
+            )
+            return
+        # The gates let a withdrawn delivery pass, and would let its records pass again.
+        was_published = dropped.status == "withdrawn" or facts.get("was_published", False)
+        is_unsafe = was_published and (is_same.any() or dropped.expired)
+        message = (
+            f"These records take the place of delivery {dropped.id}, which was {dropped.status}. "
+            f"{int(is_same.sum()):,} of {len(is_same):,} are as they were."
+        )
+        pull.note(
+            Finding(
+                "takes_the_place",
+                message + " Approve it if they are right." * is_unsafe,
+                holds=is_unsafe,
+            )
+        )
+        pull.facts |= {
+            "cursor": facts["cursor"],
+            "replaces": dropped.id,
+            "was_published": was_published,
+        }
+        self._taken = pl.concat([self._taken, digests.filter(is_wanted)])
+        yield self._arrival(file, pull, places, is_wanted)
+
+    def _standing(self) -> list[Delivery]:
+        """The pulls that no later one has taken the place of."""
+        replaced = {_facts(one).get("replaces") for one in self._pulls}
+        return [one for one in self._pulls if one.id not in replaced]
+
+    def _digests_of(self, deliveries: list[Delivery]) -> pl.Series:
+        kept = (
+            PulledRecords(self._feed.kept_bytes(one), one.source, one.pull).digests(self._columns)
+            for one in deliveries
+            if not one.expired
+        )
+        return pl.concat([self._taken.clear(), *kept])
+
+    def _to_ask(self, cursor: Cursor) -> dict[str, str]:
+        return {
+            stream: self._scale.to_ask(value, looks_back=stream in cursor)
+            for stream in self._streams
+            if (value := cursor.get(stream, self._start)) is not None
+        }
+
+    def _pulled(
+        self, since: Cursor, before: Mapping[str, Any]
+    ) -> tuple[Pull, CopiedFile, PulledRecords]:
+        pull = Pull(self._feed.workspace.folder, since, before, {"since": dict(since)})
+        name = f"{self._name} from {min(since.values())}" if since else self._name
+        file = CopiedFile.made_now(name, self._scratch)
+        self._fetch(pull, file.path)
+        return pull, file, PulledRecords(file.path, name, pull.facts)
+
+    def _places(self, records: PulledRecords, since: Cursor) -> pl.DataFrame:
+        """Each record's `stream`, its cursor's `value`, and the `position` that this has."""
+        cells = records.cells(list(filter(None, [self._column, self._stream_column])))
+        found = self._scale.positions(cells[self._column])
+        is_time = found["time"].null_count() <= found["number"].null_count()
+        if since:
+            is_time = self._scale.position(min(since.values()))[0] is not None
+        other = found["number" if is_time else "time"]
+        if (position := found["time" if is_time else "number"]).count() == 0 < other.count():
+            raise SourceError(
+                f'The cursor "{min(since.values())}" and the column "{self._column}" are not of '
+                "one kind. Correct `incremental.start`, or declare `incremental.format`."
+            )
+        return cells.select(
+            value=pl.col(self._column).str.strip_chars(),
+            stream=pl.col(self._stream_column) if self._stream_column else pl.lit(ONLY_STREAM),
+            position=position,
+            is_time=pl.lit(is_time),
+        )
+
+    def _bound(self, cursor: Cursor) -> pl.Expr:
+        """For each record, the position of its stream's cursor."""
+        found = self._scale.positions(pl.Series(list(cursor.values()), dtype=pl.String))
+        positions = found["time"].fill_null(found["number"]).fill_null(_LOWEST // 2)
+        return pl.col("stream").replace_strict(
+            pl.Series(list(cursor), dtype=pl.String), positions, default=_LOWEST // 2
+        )
+
+    def _highest(self, places: pl.DataFrame, cursor: Cursor, began_ns: int) -> dict[str, str]:
+        """A time after the pull began is a typing error, or may have overtaken other changes."""
+        position = pl.col("position")
+        highest = (
+            places.filter(position > self._bound(cursor))
+            .filter(~pl.col("is_time") | (position <= began_ns // 1000))
+            .group_by("stream")
+            .agg(pl.col("value").get(position.arg_max()))
+        )
+        return dict(highest.sort("stream").iter_rows())
+
+    def _arrival(
+        self, file: CopiedFile, pull: Pull, places: pl.DataFrame, is_kept: pl.Series
+    ) -> Arrival:
+        if not is_kept.all():
+            keep_lines(file.path, is_kept)
+        kept = places.filter(is_kept)["position"].fill_null(_LOWEST)
+        pull.facts["span"] = [kept.min(), kept.max()]
+        arrival = self._intake.take(file, pull.facts, is_new=True)
+        assert arrival is not None
+        # The name is never looked for again, so it need not be remembered.
+        return Arrival(arrival.delivery)
+
+
+def _facts(delivery: Delivery) -> Mapping[str, Any]:
+    return delivery.pull or {}
+
+
+def _is_asked_for_again(delivery: Delivery) -> bool:
+    if delivery.status == "held":
+        return delivery.expired
+    decided = datetime.fromisoformat(delivery.history[-1].at)
+    is_recent = datetime.now(UTC) - decided < _ASKED_AGAIN_FOR
+    return delivery.status in ("rejected", "withdrawn") and is_recent
