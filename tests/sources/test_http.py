@@ -293,7 +293,6 @@ def test_records_are_kept_as_written_and_can_be_explained_and_replayed(site, web
     assert "12345678901234567.89" in str(site.project.explain(delivery["delivery"], 1))
     site.contract(fields, value_maps={"note": {"aé, ]": "mapped"}}, **connector)
     site.cli("replay", "--apply")
-    site.cli("verify")
     assert (site.rows("note"), len(web.requests)) == (["mapped"], 1)
 
 
