@@ -81,9 +81,12 @@ class Dataset:
         through = self._histories.get(connector, History(connector)).through
         return Partition(self.folder, connector, self.schema, through)
 
+    def newest_receipts(self) -> list[Receipt]:
+        """With those that other processes have committed since this last looked."""
+        return [*self.receipts, *self.journal.after(len(self.receipts))]
+
     def is_current(self) -> bool:
-        """Whether no other process has committed since this last looked."""
-        return not any(self.journal.after(len(self.receipts)))
+        return len(self.newest_receipts()) == len(self.receipts)
 
     def scan(self, table: Table) -> pl.LazyFrame:
         schema = QUARANTINE if table == "quarantine" else self.schema

@@ -5,7 +5,7 @@ import random
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import polars as pl
 
@@ -13,13 +13,17 @@ from hypernorm.contract.table import Metadata
 from hypernorm.errors import StoreError
 from hypernorm.places import Place
 from hypernorm.store import parquet
-from hypernorm.store.receipts import DataFile, Receipt, Table, TableFile
+from hypernorm.store.partition import FOLDER_PREFIX
+from hypernorm.store.receipts import Receipt, Table, TableFile
 
 if TYPE_CHECKING:
     from deltalake import DeltaTable, Schema
 
 _APPLICATION = "hypernorm"
 _ATTEMPTS = 20
+# By name: the connector, the size and the count of rows.
+_Files = dict[str, tuple[str, int, int]]
+PUBLIC_TABLES: tuple[Table, ...] = ("canonical", "quarantine")
 
 
 def bring_up_to_date(
@@ -36,6 +40,29 @@ def replace_contents(path: Place, file: TableFile | None, number: int) -> None:
     _keep_trying(path, partial(_overwrite, path, file, number))
 
 
+def compare(
+    folder: Place, table: Table, newest_receipts: Callable[[], Sequence[Receipt]]
+) -> Literal["level", "behind", "unreadable", "at odds with the receipts"]:
+    from deltalake import DeltaTable
+    from deltalake.exceptions import DeltaError, TableNotFoundError
+
+    try:
+        log = DeltaTable(str(folder / table), storage_options=folder.storage_options())
+        done = log.transaction_version(_APPLICATION) or 0
+        shown = set(_files_in(log))
+    except TableNotFoundError:
+        if (folder / table / "_delta_log").names("0"):
+            return "unreadable"
+        done, shown = 0, set()
+    except DeltaError:
+        return "unreadable"
+    # Only now, since a running job may have moved both on.
+    receipts = newest_receipts()
+    if done > len(receipts) or shown != _files_after(table, receipts[:done]).keys():
+        return "at odds with the receipts"
+    return "level" if shown == _files_after(table, receipts).keys() else "behind"
+
+
 def _keep_trying(path: Place, commit: Callable[[], None]) -> None:
     from deltalake.exceptions import DeltaError
 
@@ -46,8 +73,8 @@ def _keep_trying(path: Place, commit: Callable[[], None]) -> None:
             if attempt == _ATTEMPTS:
                 raise StoreError(
                     f"{path}: the Delta log cannot be brought up to date ({error}). "
-                    "The rows are safe. Run again; if the log is damaged, delete its _delta_log "
-                    "folder first, and it is made again."
+                    "The rows are safe. Run again; if the log is damaged, "
+                    "`hypernorm verify --mend` makes it again."
                 ) from error
             time.sleep(random.uniform(0, 0.01 * attempt))
     return None
@@ -91,39 +118,50 @@ def _commit(
     log = _open(path, wanted, "_connector")
     # The check and the commit share one snapshot, so that a racing commit makes ours fail.
     done = log.transaction_version(_APPLICATION) or 0
-    if done >= len(receipts):
+    if done > len(receipts):
         return
     present = {field.name for field in log.schema().fields}
     if missing := [field for field in wanted.fields if field.name not in present]:
         log.alter.add_columns(missing)
         _commit(path, table, schema, receipts, metadata)
         return
-    before, after = (_files_after(table, receipts[:count]) for count in (done, len(receipts)))
+    before, after = _files_in(log), _files_after(table, receipts)
+    if before.keys() == after.keys():
+        return
     now = time.time_ns() // 10**6
     # Readers that follow the log pass over files that only hold old rows anew.
-    is_news = not all(c.is_compaction for one in receipts[done:] for c in one.changes.values())
+    changes = [change for receipt in receipts[done:] for change in receipt.changes.values()]
+    is_news = not (changes and all(change.is_compaction for change in changes))
     actions: list[AddAction | RemoveAction] = []
-    for name, (connector, file) in (before | after).items():
-        place, partition = f"_connector={connector}/{name}", {"_connector": connector}
+    for name, (connector, size, rows) in (before | after).items():
+        place, partition = f"{FOLDER_PREFIX}{connector}/{name}", {"_connector": connector}
         if name not in before:
-            stats = json.dumps({"numRecords": file.rows})
-            actions.append(AddAction(place, file.size, partition, now, is_news, stats))
+            stats = json.dumps({"numRecords": rows})
+            actions.append(AddAction(place, size, partition, now, is_news, stats))
         elif name not in after:
-            actions.append(RemoveAction(place, is_news, now, file.size, dict(partition)))
-    if actions:
-        marker = CommitProperties(app_transactions=[Transaction(_APPLICATION, len(receipts))])
-        log.create_write_transaction(
-            actions, "append", log.schema(), ["_connector"], commit_properties=marker
-        )
+            actions.append(RemoveAction(place, is_news, now, size, dict(partition)))
+    marker = CommitProperties(app_transactions=[Transaction(_APPLICATION, len(receipts))])
+    log.create_write_transaction(
+        actions, "append", log.schema(), ["_connector"], commit_properties=marker
+    )
 
 
-def _files_after(table: Table, receipts: Sequence[Receipt]) -> dict[str, tuple[str, DataFile]]:
-    files: dict[str, tuple[str, DataFile]] = {}
+def _files_in(log: "DeltaTable") -> _Files:
+    added = pl.DataFrame(log.get_add_actions(flatten=True))
+    facts = ("path", "partition._connector", "size_bytes", "num_records")
+    rows = added.select(facts).iter_rows() if added.height else ()
+    return {row[0].rpartition("/")[2]: row[1:] for row in rows}
+
+
+def _files_after(table: Table, receipts: Sequence[Receipt]) -> _Files:
+    files: _Files = {}
     for receipt in receipts:
         for connector, change in receipt.changes.items():
             for name in change.removed:
                 files.pop(name, None)
-            files.update((one.name, (connector, one)) for one in change.added if one.table == table)
+            for one in change.added:
+                if one.table == table:
+                    files[one.name] = (connector, one.size, one.rows)
     return files
 
 

@@ -17,7 +17,7 @@ from hypernorm.store.faults import VERIFY
 
 
 class Evidence:
-    """Each file is named by the hash of its content, so writing one twice does no harm."""
+    """Each file is named by a hash of its content, so writing one twice does no harm."""
 
     def __init__(self, folder: Place) -> None:
         self.folder = folder
@@ -51,19 +51,27 @@ class Evidence:
         if plan.fingerprint in self._saved_plans:
             return
         if not (place := self.plan_file(plan.fingerprint)).exists():
-            place.write(json.dumps(plan.document, indent=1).encode())
+            # The fingerprint cannot vouch for the file: a later release may compute another.
+            saved = {"hash": _hash_of(plan.document), **plan.document}
+            place.write(json.dumps(saved, indent=1).encode())
         self._saved_plans.add(plan.fingerprint)
 
     def plan(self, fingerprint: str) -> Plan:
         place = self.plan_file(fingerprint)
         try:
-            return Plan.from_document(json.loads(place.read()))
-        except (ValueError, KeyError, TypeError):
-            raise StoreError(f"{place}: this plan cannot be read. {VERIFY}") from None
+            saved = json.loads(place.read())
+            if saved.pop("hash") == _hash_of(saved):
+                return Plan.from_document(saved)
+            problem = "no longer matches its hash"
+        except FileNotFoundError:
+            problem = "is missing"
+        except (ValueError, KeyError, TypeError, AttributeError):
+            problem = "cannot be read"
+        raise StoreError(f"{place}: this plan {problem}. {VERIFY}")
 
     def save_rates(self, pinned: pl.DataFrame) -> str:
         pinned.write_parquet(buffer := io.BytesIO())
-        name = short_hash(buffer.getvalue())
+        name = _short_hash(buffer.getvalue())
         if not (place := self.rates_file(name)).exists():
             place.write(buffer.getvalue())
         return name
@@ -80,7 +88,7 @@ class Evidence:
 
     def save_profiles(self, by_delivery: Mapping[str, object]) -> str:
         content = json.dumps(by_delivery, default=vars, separators=(",", ":")).encode()
-        self.profiles_file(name := short_hash(content)).write(content)
+        self.profiles_file(name := _short_hash(content)).write(content)
         return name
 
     def profiles(self, name: str) -> dict[str, Any]:
@@ -90,7 +98,7 @@ class Evidence:
 
     def save_overlap(self, digests: bytes) -> str:
         """What the next pull may bring again, by which it knows those records."""
-        self.overlap_file(name := short_hash(digests)).write(digests)
+        self.overlap_file(name := _short_hash(digests)).write(digests)
         return name
 
     def overlap(self, name: str) -> bytes:
@@ -109,13 +117,17 @@ class Evidence:
         return self.folder / f"overlaps/{name}"
 
 
-def short_hash(content: bytes) -> str:
+def _short_hash(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:24]
+
+
+def _hash_of(document: Mapping[str, object]) -> str:
+    return _short_hash(json.dumps(document).encode())
 
 
 def _checked(place: Place) -> bytes:
     if (content := place.read_if_there()) is None:
         raise StoreError(f"{place}: is missing. {VERIFY}")
-    if not place.name.startswith(short_hash(content)):
+    if not place.name.startswith(_short_hash(content)):
         raise StoreError(f"{place}: no longer matches its hash. {VERIFY}")
     return content

@@ -35,6 +35,12 @@ class History:
         """The published deliveries that no snapshot has replaced."""
         return [one for one in self.with_status("published") if one.replaced_by is None]
 
+    def overlap(self) -> str | None:
+        """The name of the one overlap that the next pull will read."""
+        pulls = {one.sequence: one.pull for one in self.deliveries.values() if one.pull}
+        overlaps = {at: pull["overlap"] for at, pull in pulls.items() if "overlap" in pull}
+        return overlaps[max(overlaps)] if overlaps else None
+
     def files_of(self, table: Table, ids: Collection[str] | None = None) -> list[DataFile]:
         """All of a table's files, or those with rows of some deliveries."""
         files = [file for file in self.files.values() if file.table == table]

@@ -69,16 +69,23 @@ class Journal:
             if self._bundle(end).exists():
                 self._write_bundle(end)
 
+    def write_missing_bundles(self, last: int) -> None:
+        for end in set(range(_BUNDLE, last + 1, _BUNDLE)) - set(_numbers(self._bundles.names())):
+            self._write_bundle(end)
+
     def broken_copies(self, last: int) -> Iterator[tuple[Place, bytes]]:
-        """Each bundle or bundled receipt that is lost or damaged, and what it should hold."""
+        """Each damaged bundle, and each broken receipt that one repeats, with its right content."""
         for end in range(_BUNDLE, last + 1, _BUNDLE):
             if (lines := self._bundled(end)) is None:
-                yield self._bundle(end), b"".join(self._lines(_bundle_of(end)))
+                content = b"".join(self._lines(_bundle_of(end)))
+                # A run that was killed may not have written it.
+                if self._bundle(end).exists():
+                    yield self._bundle(end), content
                 continue
             places = list(map(self._receipt, _bundle_of(end)))
             contents = self._receipts.each(Place.read_if_there, places)
-            for place, content, line in zip(places, contents, lines, strict=True):
-                if content is None or not _is_whole(content):
+            for place, found, line in zip(places, contents, lines, strict=True):
+                if found is None or not _is_whole(found):
                     yield place, line
 
     def _write_bundle(self, end: int) -> None:

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from typing import get_args
 
@@ -21,7 +21,7 @@ _HASH = re.compile(r"[0-9a-f]{24,64}")
 
 def sweep_tables(dataset: Dataset, retained: Collection[str]) -> int:
     """Call this once the Delta logs are level. `retained` connectors have a `retain`."""
-    deleted = sweep_unfinished(dataset.evidence.raw_folder)
+    deleted = _sweep_unfinished(dataset.evidence.raw_folder)
     for table in get_args(Table):
         for folder in (dataset.folder / table).names(FOLDER_PREFIX):
             connector = folder.removeprefix(FOLDER_PREFIX)
@@ -31,17 +31,22 @@ def sweep_tables(dataset: Dataset, retained: Collection[str]) -> int:
     return deleted
 
 
-def sweep_unfinished(folder: Place) -> int:
-    limit = time.time() - UNFINISHED_SECONDS
-    return sum(_delete_if_older(folder / name, limit) for name in folder.names(UNFINISHED))
-
-
-def sweep_unnamed(folder: Place, named: Collection[str]) -> int:
-    """Evidence that a run kept and never committed. To keep it again makes it young again."""
-    limit = time.time() - GRACE_SECONDS
-    stems = {name: name.partition(".")[0] for name in folder.names()}
-    unnamed = (name for name, stem in stems.items() if stem not in named and _HASH.fullmatch(stem))
-    return sum(_delete_if_older(folder / name, limit) for name in unnamed)
+def sweep_leftovers(versions: Sequence[Dataset]) -> int:
+    """What killed runs left outside the tables. `versions` must be all that the contract has."""
+    store, evidence = versions[0].store, versions[0].evidence
+    changes = (c for one in versions for receipt in one.receipts for c in receipt.changes.values())
+    deliveries = [delivery for change in changes for delivery in change.deliveries]
+    named = {
+        "raw": {delivery.raw for delivery in deliveries},
+        "profiles": {delivery.profile for delivery in deliveries},
+        "overlaps": {one.history(name).overlap() for one in versions for name in one.connectors},
+    }
+    folders = [store, evidence.folder / "plans", evidence.folder / "rates"]
+    folders += [evidence.folder / name for name in named]
+    for one in versions:
+        folders += [one.folder, *(one.folder / n for n in ("receipts", "bundles", "resolutions"))]
+    unnamed = sum(_sweep_unnamed(evidence.folder / name, used) for name, used in named.items())
+    return unnamed + sum(map(_sweep_unfinished, folders))
 
 
 def sweep_expired_bytes(raw_folder: Place, deliveries: Iterable[Delivery]) -> None:
@@ -58,6 +63,19 @@ def sweep_expired_bytes(raw_folder: Place, deliveries: Iterable[Delivery]) -> No
         # A newer file was kept by a run that has not committed yet.
         limit = max(received.get(name, 0) + 1, time.time() - UNFINISHED_SECONDS)
         _delete_if_older(raw_folder / name, limit)
+
+
+def _sweep_unfinished(folder: Place) -> int:
+    limit = time.time() - UNFINISHED_SECONDS
+    return sum(_delete_if_older(folder / name, limit) for name in folder.names(UNFINISHED))
+
+
+def _sweep_unnamed(folder: Place, named: Collection[str | None]) -> int:
+    """A run that needs such a file writes it again, which makes it young."""
+    limit = time.time() - GRACE_SECONDS
+    stems = {name: name.partition(".")[0] for name in folder.names()}
+    unnamed = (name for name, stem in stems.items() if stem not in named and _HASH.fullmatch(stem))
+    return sum(_delete_if_older(folder / name, limit) for name in unnamed)
 
 
 def _sweep_partition(dataset: Dataset, connector: str, table: Table, grace: int) -> int:

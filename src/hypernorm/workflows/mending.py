@@ -1,0 +1,94 @@
+"""`verify --mend`: makes damaged files again from what is whole."""
+
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from hypernorm.errors import HyperNormError, StoreError
+from hypernorm.sources.files import file_hash
+from hypernorm.store.dataset import Dataset, now
+from hypernorm.store.evidence import Evidence
+from hypernorm.store.inspection import Damage
+from hypernorm.store.receipts import Delivery, Event
+from hypernorm.workflows.committing import follow_up, until_committed
+from hypernorm.workflows.feed import Feed
+from hypernorm.workflows.recomputing import Recipe, recompute
+from hypernorm.workflows.workspace import Workspace
+
+
+def mend_damage(workspace: Workspace, dataset: Dataset, damage: Sequence[Damage]) -> list[str]:
+    """Gives notes on what could not be mended."""
+    notes, to_remake = [], dict[str, list[Damage]]()
+    for place, content in dataset.journal.broken_copies(len(dataset.receipts)):
+        place.write(content)
+    for one in damage:
+        if one.code == "raw":
+            _keep_again(workspace, dataset.evidence, one.deliveries)
+        elif one.code == "plan":
+            _save_again(workspace, dataset, one)
+        elif one.code == "resolution":
+            one.place.delete()
+        elif one.code == "delta_log":
+            for name in sorted(one.place.names(), reverse=True):
+                (one.place / name).delete()
+        elif one.code in ("data", "counts", "profile"):
+            to_remake.setdefault(one.deliveries[0].connector, []).append(one)
+    for connector, its_damage in to_remake.items():
+        try:
+            until_committed(partial(_remake, workspace, dataset, connector, its_damage))
+        except HyperNormError as error:
+            notes.append(f"{connector}: its rows cannot be made again. {error}")
+    dataset.update_delta_logs()
+    if damage and not notes and dataset.version == workspace.contract.version:
+        notes += follow_up(workspace, workspace.dataset())
+    return notes
+
+
+def _feed(workspace: Workspace, dataset: Dataset, connector: str) -> Feed:
+    rates = workspace.rate_supply(may_fetch=False)
+    return Feed(workspace, dataset, workspace.connector_name(connector), rates, lambda *_: None)
+
+
+def _keep_again(workspace: Workspace, evidence: Evidence, deliveries: Sequence[Delivery]) -> None:
+    """From the vendor's file, if that is where it was and has the very same bytes."""
+    for delivery in deliveries:
+        if (source := workspace.folder / delivery.source).is_file():
+            with suppress(FileNotFoundError), evidence.incoming() as scratch:
+                # The hash comes first, since a file that is to be redacted must stay out.
+                if file_hash(source) == delivery.raw:
+                    shutil.copyfile(source, scratch)
+                    return evidence.keep(scratch, delivery.raw)
+    return None
+
+
+def _save_again(workspace: Workspace, dataset: Dataset, damage: Damage) -> None:
+    delivery = damage.deliveries[0]
+    if delivery.connector in workspace.contract.connectors:
+        plan = _feed(workspace, dataset, delivery.connector).converter(delivery.sequence).plan
+        if dataset.evidence.plan_file(plan.fingerprint) == damage.place:
+            damage.place.delete()
+            dataset.evidence.save_plan(plan)
+
+
+def _remake(workspace: Workspace, dataset: Dataset, connector: str, damage: Sequence[Damage]) -> None:
+    """By each delivery's own plan and rates, whatever the contract says now."""
+    feed = _feed(workspace, dataset, connector)
+    concerned = [(one.code, delivery.id) for one in damage for delivery in one.deliveries]
+    known = feed.history.deliveries
+    # Rows are never given up for the sake of a profile.
+    ids = {name for code, name in concerned if code != "profile" or not known[name].expired}
+    published = [known[name] for name in ids if known[name].status == "published"]
+    with dataset.draft(feed.history) as draft:
+        for name in {name for code, name in concerned if code == "profile"}:
+            draft.record(replace(known[name], profile=None))
+        for table in ("canonical", "quarantine", "replaced"):
+            draft.move_deliveries(ids, table, None)
+        recipes = [Recipe(one, feed.stored_converter(one), one.rates) for one in published]
+        if objections := recompute(feed, draft, recipes, Event(now(), "mended"), judged=False):
+            raise StoreError(objections[0].finding.message)
+        for old in published:
+            # What `replay --undo` goes back to stays as it was.
+            undo = {"previous_plan": old.previous_plan, "previous_rates": old.previous_rates}
+            draft.record(replace(draft.history.deliveries[old.id], **undo))  # type: ignore[arg-type]
