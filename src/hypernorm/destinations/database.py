@@ -26,7 +26,7 @@ def literal(text: str) -> str:
 class Database(ABC):
     """Methods take a table's plain name. Statements mark their values as $1, $2 and so on."""
 
-    # By the name of a Polars type. `Nested` stands for lists and structs, which become JSON.
+    # By the name of a Polars type. `Nested` is for lists and structs; an unlisted type is text.
     TYPES: ClassVar[Mapping[str, str]]
     ERROR: ClassVar[type[Exception]]
 
@@ -79,7 +79,8 @@ class Database(ABC):
         return name
 
     def type_of(self, dtype: pl.DataType) -> str:
-        template = self.TYPES["Nested" if dtype.is_nested() else dtype.base_type().__name__]
+        kind = "Nested" if dtype.is_nested() else dtype.base_type().__name__
+        template = self.TYPES.get("Int64" if dtype.is_integer() else kind, self.TYPES["String"])
         return template.format(places=getattr(dtype, "scale", None))
 
     def create(self, table: str, types: Mapping[str, str]) -> None:

@@ -26,7 +26,7 @@ _ONE_THREAD = Lock()
 
 class DuckDb(files.FileDatabase):
     TYPES: ClassVar = {
-        **dict.fromkeys(("Int32", "Int64", "UInt32"), "BIGINT"),
+        "Int64": "BIGINT",
         "String": "VARCHAR",
         "Float64": "DOUBLE",
         "Decimal": "DECIMAL(38,{places})",
@@ -103,5 +103,5 @@ class DuckDb(files.FileDatabase):
 
 
 def _is_locked(error: Exception) -> bool:
-    """On POSIX, and on Windows."""
+    """DuckDB has no class for this. Its words differ between POSIX and Windows."""
     return any(words in str(error) for words in ("Could not set lock", "File is already open"))

@@ -36,7 +36,7 @@ _REPLACEMENT = "\ufffd"
 
 class Postgres(Database):
     TYPES: ClassVar = {
-        **dict.fromkeys(("Int32", "Int64", "UInt32"), "bigint"),
+        "Int64": "bigint",
         "String": "text",
         "Float64": "double precision",
         "Decimal": "numeric(38,{places})",

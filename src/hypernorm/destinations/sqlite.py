@@ -15,8 +15,9 @@ from hypernorm.destinations.database import quoted
 class Sqlite(files.FileDatabase):
     # Declared as NUMERIC or DECIMAL, a column would turn its values into floats.
     TYPES: ClassVar = {
-        **dict.fromkeys(("Int32", "Int64", "UInt32", "Boolean"), "INTEGER"),
-        **dict.fromkeys(("String", "Decimal", "Date", "Datetime", "Nested"), "TEXT"),
+        "String": "TEXT",
+        "Int64": "INTEGER",
+        "Boolean": "INTEGER",
         "Float64": "REAL",
     }
     ERROR = sqlite3.Error
