@@ -285,7 +285,7 @@ class Project:
         from hypernorm.workflows.diff import diff
 
         with as_store_error(self.store):
-            return diff(self._workspace, load_contract(Path(older)).contract if older else None)
+            return diff(self._workspace, Path(older) if older else None)
 
     def test(self, connector: Connectors = None) -> "ContractTests":
         """Runs the contract's examples and the built-in checks, and lists the mutants missed."""
@@ -301,13 +301,17 @@ class Project:
         apply: bool = False,
         new_rates: bool = False,
         force: bool = False,
+        everything: bool = False,
         scheduler: str | None = None,
         progress: Progress = _quietly,
     ) -> "ReplayReport":
-        """What today's contract would change in published rows. `apply` swaps them in at once."""
+        """What today's contract would change in published rows. `apply` swaps them in at once.
+
+        `everything` also recomputes the deliveries whose plan is today's.
+        """
         from hypernorm.workflows.replay import ReplayOptions, replay
 
-        options = ReplayOptions("apply" if apply else "preview", new_rates, force)
+        options = ReplayOptions("apply" if apply else "preview", new_rates, force, everything)
         call = (replace(self._workspace, scheduler=scheduler), self._names(connector), options)
         with as_store_error(self.store):
             return self._passed_on(replay, *call, progress) if apply else replay(*call, progress)
