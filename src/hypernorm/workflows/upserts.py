@@ -18,7 +18,7 @@ from hypernorm.workflows.record_keys import (
 )
 
 # Bounds the memory when a vendor sends all of its records again.
-_KEYS_AT_ONCE = 500_000
+_KEYS_AT_ONCE = 1_000_000
 
 
 def keys_of(
@@ -59,8 +59,19 @@ def keep_newest(
     )
     leaving = moving.filter("in_table")
     draft.move_rows(moving.filter(~pl.col("in_table")), "replaced", "canonical")
-    draft.move_rows(leaving, "canonical", "replaced")
+    _displace(draft, leaving)
     return leaving.select(ROW_ID)
+
+
+def _displace(draft: Draft, rows: pl.DataFrame) -> None:
+    """A delivery that loses all of its rows moves without being written again."""
+    leaving = rows.group_by("_delivery").len()
+    present = draft.scan("canonical", leaving["_delivery"].to_list()).group_by("_delivery").len()
+    whole = leaving.join(present.collect(engine="streaming"), leaving.columns)["_delivery"]
+    draft.move_deliveries(whole.to_list(), "canonical", "replaced")
+    draft.move_rows(
+        rows.filter(~pl.col("_delivery").is_in(whole.implode())), "canonical", "replaced"
+    )
 
 
 def _misplaced(rows: pl.LazyFrame, sequences: Mapping[str, int]) -> pl.DataFrame:
