@@ -61,3 +61,55 @@ def test_retain_expires_bytes_and_quarantined_values(site):
     site.put("in/1.csv", "id,n\n" + "a,1\n" * 30 + "b,secret\n")
     assert site.run()["1.csv"]["status"] == "skipped"
     assert traces(site.store, "secret") == []
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("2.csv", "id,email,n\na,secret,1\nemail,id,n\nsecret,b,2\n"),
+        (
+            "2.jsonl",
+            '{"id": "a", "n": 1, "email": "secret"}\n{"id": "b", "n": 1, "to": "secret"}\n',
+        ),
+    ],
+)
+def test_a_personal_column_that_moves_within_a_file_fails_it(site, name, content):
+    site.contract(FIELDS, redact=["email"], gates=LENIENT)
+    site.put(
+        "in/1.jsonl", '{"id": "x", "n": 1, "email": "secret"}\n{"id": "y", "n": 1, "kind": 2}\n'
+    )
+    site.put(f"in/{name}", content)
+    assert site.codes(site.run(exit=1)[name]) == ["redaction_missed"]
+    assert site.rows("id") == ["x", "y"]
+    assert traces(site.store, "secret") == []
+
+
+def test_what_was_stored_before_redact_is_named_until_it_expires(site):
+    site.contract(FIELDS, gates=LENIENT)
+    site.put("in/1.csv", "id,n,E-Mail\na,1,secret\nb,x,secret\n")
+    site.run()
+    site.contract(FIELDS, redact=["email"])
+    assert "from before `redact` still hold E-Mail" in site.cli("run")
+    site.contract(FIELDS, redact=["email"], retain="0s")
+    assert "still hold" not in site.cli("run")
+    assert traces(site.store, "secret") == []
+
+
+@pytest.mark.parametrize("mode", ["append", "snapshot", "upsert", "log"])
+def test_retain_reaches_old_versions_and_every_kind_of_delivery(site, mode):
+    options = {"mode": mode, "record_key": "id", "gates": {"max_quarantined_percent": 50}}
+    site.contract(FIELDS, **options)
+    for number in (1, 2, 3):
+        site.put(f"in/{number}.csv", f"id,n\na{number},1\nsecret{number},secret\n")
+    site.put("in/4.csv", "id,n\nsecret4,4\nb,secret\nc,secret\n")
+    site.put("in/5.csv", "secret,secret5\nsecret,secret\n")
+    site.run(exit=1)
+    site.cli("withdraw", "in/1.csv")
+    site.cli("compact")
+    site.contract(FIELDS, {"version": 2}, **options)
+    site.run()
+    site.contract(FIELDS, {"version": 2}, **options, retain="0s")
+    site.run()
+    assert traces(site.store, "secret") == []
+    assert site.rows("id") == ["a2", "a3"][mode == "snapshot" :]
+    site.cli("verify")

@@ -72,21 +72,6 @@ def decide(
     return Decision(*named, *counts, one.findings, one.expired, tuple(notes))
 
 
-def approve(workspace: Workspace, name: str, reason: str | None, by: str | None) -> Delivery:
-    decide(workspace, "approved", name, reason, by)
-    return find_delivery(workspace.dataset(), name)
-
-
-def reject(workspace: Workspace, name: str, reason: str | None, by: str | None) -> Delivery:
-    decide(workspace, "rejected", name, reason, by)
-    return find_delivery(workspace.dataset(), name)
-
-
-def withdraw(workspace: Workspace, name: str, reason: str | None, by: str | None) -> Delivery:
-    decide(workspace, "withdrawn", name, reason, by)
-    return find_delivery(workspace.dataset(), name)
-
-
 def find_delivery(dataset: Dataset, name: str) -> Delivery:
     """By its id, the start of its id, or the path or name of a file that came only once."""
     histories = map(dataset.history, dataset.connectors)

@@ -1,12 +1,15 @@
 """`retain`: expires the raw bytes and the quarantined values of old deliveries."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
 import polars as pl
 
+from hypernorm.contract.column_names import is_within
 from hypernorm.contract.connector import duration
+from hypernorm.phrases import counted
 from hypernorm.store.dataset import Dataset, now
 from hypernorm.store.receipts import Delivery, Event
 from hypernorm.store.sweep import sweep_expired_bytes, sweep_tables
@@ -28,11 +31,31 @@ def tidy(workspace: Workspace, dataset: Dataset) -> list[str]:
             notes += until_committed(partial(_expire, version, name, retain))
         version.update_delta_logs()
         sweep_tables(version, retained)
+    for name, connector in connectors.items():
+        notes += _stored_before_redaction(dataset, name, connector.redact)
     if retained:
         histories = (one.history(name) for one in datasets for name in one.connectors)
         deliveries = (one for history in histories for one in history.deliveries.values())
         sweep_expired_bytes(dataset.evidence.raw_folder, deliveries)
     return notes
+
+
+def _stored_before_redaction(dataset: Dataset, connector: str, redact: Sequence[str]) -> list[str]:
+    kept = (
+        [one for one in dataset.history(connector).deliveries.values() if not one.expired]
+        if redact
+        else []
+    )
+    columns = {column for one in kept for column in one.unmatched}
+    personal = {column for column in columns if is_within(column, redact)}
+    if not personal:
+        return []
+    count = sum(not personal.isdisjoint(one.unmatched) for one in kept)
+    return [
+        f"{connector}: the kept bytes and quarantined rows of "
+        f"{counted(count, 'delivery', 'deliveries')} from before `redact` still hold "
+        f"{', '.join(sorted(personal))}. Set `retain` to expire them."
+    ]
 
 
 def _expire(dataset: Dataset, connector: str, retain: str) -> list[str]:

@@ -3,11 +3,11 @@
 import codecs
 import json
 import zipfile
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, Protocol
 
 import polars as pl
 
@@ -18,10 +18,16 @@ from hypernorm.read.names import HeaderNames, Names, Paths, Route, locate, unnum
 from hypernorm.read.source import Source
 from hypernorm.records import Block, Wanted
 
-Check = Callable[[frozenset[str], tuple[str, ...]], None]
 # Fills the cells of a redacted column that has to stay in its place.
 MASK = "*"
 _JSON_ESCAPES = "hypernorm.json_escapes"
+
+
+class Check(Protocol):
+    def __call__(
+        self, found: frozenset[str], others: tuple[str, ...], *, in_some_records: bool = False
+    ) -> None:
+        """With `in_some_records`, the other records have all redacted keys and none of `others`."""
 
 
 @dataclass(frozen=True)

@@ -54,9 +54,18 @@ class _Eraser:
         self._job = job
         self._found: set[str] = set()
         self._others: dict[str, None] = {}
+        # The unread keys, by the redacted keys that their records have.
+        self._beside: dict[frozenset[str], set[str]] = {}
 
     def check(self) -> None:
-        self._job.check(frozenset(self._found), tuple(self._others))
+        found = frozenset().union(*self._beside)
+        for name in sorted(found):
+            known = set().union(*(keys for has, keys in self._beside.items() if name in has))
+            if instead := tuple(key for key in self._others if key not in known):
+                self._job.check(
+                    frozenset(self._job.columns) - {name}, instead, in_some_records=True
+                )
+        self._job.check(found, tuple(self._others))
 
     def blocks(self, reader: Reader, *, rewrite: bool) -> Iterator[tuple[Block, pl.Series]]:
         for part in reader.parts():
@@ -82,12 +91,14 @@ class _Eraser:
         return json_text(self._record(DECODER.decode(line.lstrip("\ufeff"))))
 
     def _record(self, record: object) -> object:
+        self._found.clear()
         kept = self._without(record, self._job.paths, "")
         try:
             others = pick(kept, self._job.known_paths).unmatched
         except RepeatedNameError:  # Two parents of a redacted key, both of which are clean now.
             others = pick(kept, whole_paths(self._job.wanted)).unmatched
         self._others |= dict.fromkeys(others)
+        self._beside.setdefault(frozenset(self._found), set()).update(others)
         return kept
 
     def _without(self, value: object, paths: Paths, prefix: str) -> object:
