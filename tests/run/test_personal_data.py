@@ -107,7 +107,7 @@ def test_retain_reaches_old_versions_and_every_kind_of_delivery(site, mode):
     site.cli("withdraw", "in/1.csv")
     site.cli("compact")
     site.contract(FIELDS, {"version": 2}, **options)
-    site.run()
+    site.run(exit=1)
     site.contract(FIELDS, {"version": 2}, **options, retain="0s")
     site.run()
     assert traces(site.store, "secret") == []
