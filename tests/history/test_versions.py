@@ -140,7 +140,9 @@ def test_a_renamed_connector_does_not_publish_its_files_again(site):
 def test_a_unit_of_ones_own_cannot_change_its_size(site):
     def write(size):
         units = {"units": {"pallet": {"equals": size}}}
-        site.contract({"n": {"type": "float", "unit": "pallet"}}, units, unit_declarations={"n": "t"})
+        site.contract(
+            {"n": {"type": "float", "unit": "pallet"}}, units, unit_declarations={"n": "t"}
+        )
 
     write("750 kg")
     site.put("in/a.csv", "n\n3\n")

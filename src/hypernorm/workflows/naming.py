@@ -34,7 +34,11 @@ def look_alike(workspace: Workspace) -> str | None:
     contract = workspace.contract
     for name in () if workspace.versions() else place_at(workspace.store).names():
         other = replace(workspace, contract=contract.model_copy(update={"name": name}))
-        if versions := other.versions():
+        try:
+            versions = other.versions()
+        except NotADirectoryError:
+            continue
+        if versions:
             dataset = other.stored_dataset(versions[-1])
             fields = [one.name for one in dataset.columns if not one.name.startswith("_")]
             shared = contract.canonical_fields.keys() & fields

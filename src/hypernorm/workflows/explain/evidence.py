@@ -27,6 +27,7 @@ class Record:
     text: str | None = None
     cells: Mapping[str, str | None] = field(default_factory=dict)
     note: str | None = None
+    unread_columns: Sequence[str] = ()
 
 
 def record_at(
@@ -49,7 +50,7 @@ def record_at(
     if stored.table is None:
         bad = converter.finish([converter.begin(block, spelling, exchange)]).quarantined
         reasons = next(iter(bad.filter(_row=within)["reasons"].to_list()), [])
-    return Record("kept", era, traces, reasons, *record_of(block, within))
+    return Record("kept", era, traces, reasons, *record_of(block, within), None, block.unmatched)
 
 
 def _from_stored_row(state: EvidenceState, plan: Plan, stored: StoredRow, note: str) -> Record:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from hypernorm.contract.column_names import fold, is_within
 from hypernorm.contract.derivation import inputs_of
 from hypernorm.contract.measure import Quantity
 from hypernorm.contract.plan import FieldPlan, Plan, catalog_of
@@ -36,9 +37,9 @@ def explain(
     rates = today.pinned(dataset.evidence.rates(delivery.rates))
     record = record_at(dataset.evidence, delivery, plan, row, stored, rates)
     fields = record.era.fields if record.era else {}
-    shown = list(fields) if field is None else _with_inputs(field, fields)
+    shown = _with_inputs(field, fields) if field else [one for one in plan.fields if one in fields]
     values = _Values(plan, delivery, record, stored, rates.book, columns)
-    is_private = _is_private(workspace, plan)
+    is_private = _is_private(workspace, plan, record)
     notes = [record.note, *_notes(delivery, is_private=is_private)]
     if field is not None and record.era and not shown:
         notes.append(f"{field} is null, since this plan does not fill it.")
@@ -90,10 +91,12 @@ def _log_row(dataset: Dataset, delivery: Delivery, row: int) -> int | None:
     return row + sum(part.rows_read for part in before)
 
 
-def _is_private(workspace: Workspace, plan: Plan) -> bool:
+def _is_private(workspace: Workspace, plan: Plan, record: Record) -> bool:
     """Whether the kept bytes have columns that today's contract would have redacted."""
     connector = workspace.contract.connectors.get(plan.name)
-    return connector is not None and not {*connector.redact} <= {*plan.connector.redact}
+    personal = connector.redact if connector else ()
+    is_newer = not {*personal} <= {*plan.connector.redact}
+    return is_newer or any(is_within(column, personal) for column in record.unread_columns)
 
 
 def _notes(delivery: Delivery, *, is_private: bool) -> Iterator[str]:
@@ -101,6 +104,14 @@ def _notes(delivery: Delivery, *, is_private: bool) -> Iterator[str]:
         yield "The record is not shown, since it was kept before `redact` named its columns."
     if delivery.status == "held":
         yield from (f"{one.code}: {one.message}" for one in delivery.findings if one.holds)
+
+
+def _texts(plan: FieldPlan, cells: Mapping[str, str | None]) -> dict[str, str | None]:
+    """Two spellings of a name may have found the same column."""
+    distinct: dict[tuple[str, str | None], str] = {}
+    for column in (one for one in plan.columns if one in cells):
+        distinct.setdefault((fold(column), cells[column]), column)
+    return {column: text for (_, text), column in distinct.items()}
 
 
 @dataclass(frozen=True)
@@ -137,7 +148,7 @@ class _Values:
             kind=kind,
             reference=field.reference,
             direction=field.direction,
-            raw={column: cells[column] for column in plan.columns if column in cells},
+            raw=_texts(plan, cells),
             source_unit=token,
             namespace=namespace_of(plan, trace) if token else None,
             quality=trace.get("quality"),

@@ -54,8 +54,9 @@ def _converted(feed: Feed, draft: Draft, recipes: Sequence[Recipe]) -> Iterator[
 
 
 def _with_pins(pins: tuple[str, ...], one: Converted) -> tuple[str, ...]:
-    """The last has to be the one that lists the rates that are missing now."""
-    return (*(name for name in pins if name not in one.rates), *one.rates)
+    """The first to have a day's rate counts, and the last lists the rates that are missing now."""
+    pins = tuple(dict.fromkeys(pins))
+    return pins if pins[-1:] == one.rates else (*pins, *one.rates)
 
 
 class _SharedRates:
