@@ -156,7 +156,11 @@ class Project:
         With the address of a Dask `scheduler`, its workers do the converting. `progress` is
         called, on any thread, with a file's name and a count of further records.
         """
-        names = self._names(connector) or list(self._loaded.contract.connectors)
+        contract = self._loaded.contract
+        names = self._names(connector) or list(contract.connectors)
+        if contract.destinations and not any(one.source for one in contract.connectors.values()):
+            # Deliveries are only handed in, but a destination may have to catch up.
+            return self._passed_on(RunReport, ())
         return self._passed_on(run, replace(self._workspace, scheduler=scheduler), names, progress)
 
     def deliver(

@@ -187,3 +187,14 @@ def test_any_history_leaves_the_rows_of_a_plain_model(site, warehouse, declare):
         if not is_away:
             newest = {key: n for rows in live.values() for key, n in rows.items()}
             assert warehouse.rows("id, n") == sorted(newest.items())
+
+
+@pytest.mark.parametrize("warehouse", ["sqlite"], indirect=True)
+def test_rows_that_are_handed_in_arrive_and_a_run_catches_up(site, warehouse, declare):
+    declare(FIELDS, source=None)
+    assert site.project.deliver([{"id": "a", "n": 1}]).destinations[0].tables[0].added == 1
+    site.contract(FIELDS, source=None)
+    site.project.deliver([{"id": "b", "n": 2}])
+    declare(FIELDS, source=None)
+    assert moved(site) == (1, 0)
+    assert warehouse.rows("id, n") == [("a", 1), ("b", 2)]

@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 
 import pytest
 
@@ -67,3 +68,17 @@ def test_a_schema_is_made_when_it_is_missing(site, warehouse, declare):
     site.run()
     catalog = "warehouse." if warehouse.engine == "duckdb" else ""
     assert warehouse.rows("n", f"{catalog}warehouse.hypernorm_v1") == [(1,)]
+
+
+def test_rights_on_one_schema_are_enough(site, postgres, monkeypatch):
+    user = f"loader_{postgres.name}"
+    postgres.sql(f"CREATE USER {user} PASSWORD '{postgres.password}'; CREATE SCHEMA vendors")
+    monkeypatch.setenv("URL", replace(postgres, user=user).url)
+    site.contract(FIELDS, {"destinations": {"w": {"url": "${URL}", "schema": "vendors"}}})
+    site.put("in/1.csv", "n\n1\n")
+    site.put("in/2.csv", "n\n2\n")
+    assert "permission denied for schema vendors" in site.cli("run", exit=1)
+    postgres.sql(f"GRANT USAGE, CREATE ON SCHEMA vendors TO {user}")
+    site.run()
+    site.cli("withdraw", "in/1.csv")
+    assert postgres.sql("SELECT n FROM vendors.hypernorm_v1") == [(2,)]

@@ -5,7 +5,6 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
 
 from hypernorm.contract.copies import column_comments
 from hypernorm.contract.derivation import inputs_of
@@ -115,16 +114,19 @@ class Datasets:
     def _source(self, connector: str) -> Name:
         source = self._contract.connectors[connector].source
         if isinstance(source, str):
-            return _located(source if "://" in source else str(self._workspace.folder / source))
+            return _located(str(self._workspace.folder / Path(source).expanduser()))
+        if source and source.type in ("s3", "sftp") and "://" in source.url:
+            return _located(source.url)
         return Name(self._namespace, f"{self._contract.name}.{connector}")
 
 
 def _located(place: str) -> Name:
-    """A URL loses its user and its query, where a secret may be."""
+    """A path, or a URL without its user."""
     if "://" not in place:
         return Name("file", Path(place).as_posix())
-    url = urlsplit(place)
-    return Name(f"{url.scheme}://{url.netloc.rpartition('@')[2]}", url.path.lstrip("/"))
+    scheme, _, rest = place.partition("://")
+    server, _, path = rest.partition("/")
+    return Name(f"{scheme}://{server.rpartition('@')[2]}", path)
 
 
 def _dataset(name: Name, fields: Iterable[Json]) -> Json:

@@ -29,8 +29,6 @@ def check_not_read(workspace: Workspace, target: Path) -> None:
 
 
 def _is_found(folder: Path, source: str, path: Path) -> bool:
-    if "://" in source:
-        return False
     pattern = Path(source).expanduser()
     if not is_pattern(folder, str(pattern)):
         return path == (folder / pattern).resolve()
