@@ -122,7 +122,8 @@ def _serve():
             Response.from_app(moto, request.environ, buffered=True)
         else:
             request.get_data()
-        return Response(f"<Error><Code>{code}</Code><Message>{code}</Message></Error>", status)
+        body = f"<Error><Code>{code}</Code><Message>{code}</Message></Error>"
+        return Response(body if code else "", status)
 
     def one_at_a_time(environ, start_response):
         # moto checks If-None-Match and stores in two steps, where S3 takes one.

@@ -117,5 +117,8 @@ def test_groups_are_bounded_and_leave_at_most_one_small_file():
         files = [DataFile("canonical", str(n), 1, size, "", ()) for n, size in enumerate(sizes)]
         groups = list(merging.groups_to_merge(files, 1))
         assert all(len(g) > 1 and sum(one.size for one in g) < 1.5 * full for g in groups)
-        merged, small = sum(groups, []), [one for one in files if one.size < full / 2]
+        merged, small = (
+            [one for g in groups for one in g],
+            [one for one in files if one.size < full / 2],
+        )
         assert merged in (small, small[:-1])

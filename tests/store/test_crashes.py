@@ -61,7 +61,8 @@ def test_a_kill_at_any_step_shows_whole_deliveries_and_loses_nothing(weights, mo
         weights.cli("run", exit=1)
     states, seen = states_during(weights, monkeypatch, command.split()), set()
     assert len(states) > 8
-    for weights.store in map(type(weights.store), states):
+    for state in states:
+        weights.store = state
         seen.add(rows := weights.rows())
         assert sorted(weights.outside()["id"]) in (list("abc"), list("abcd"))
         assert weights.project.verify().ok

@@ -59,6 +59,13 @@ def test_a_new_field_is_added_in_place_and_a_changed_unit_is_refused(weights, si
         assert "version: 2" in weights.cli(command, exit=2)
 
 
+def test_a_renamed_contract_does_not_read_as_an_empty_table(weights):
+    weights.declare()
+    weights.publish("a")
+    weights.declare(top={"name": "other"})
+    assert "It has: hypernorm." in weights.cli("export", "canonical", exit=2)
+
+
 def test_bundles_and_receipts_stand_in_for_each_other(weights, monkeypatch):
     monkeypatch.setattr(journal, "_BUNDLE", 2)
     weights.declare()

@@ -126,21 +126,14 @@ def test_a_broken_receipt_stops_everything_until_it_is_restored(weights, harm, n
     assert weights.rows() == "a1 b2 c3 d4 e5"
 
 
-@pytest.mark.parametrize("harm", [cut, lose])
+@pytest.mark.parametrize("harm", [flip, cut, lose])
 def test_reading_a_broken_data_file_points_to_verify(weights, harm):
     weights.declare("upsert")
     weights.publish("ab", "c")
     weights.put(3, "a")
     harm(weights.files("v1/canonical/*/*.parquet")[0])
-    for command in (["run"], ["compact"], ["export", "canonical", "--to", "out.csv"]):
-        assert "`hypernorm verify`" in weights.cli(*command, exit=1)
-
-
-def test_compaction_does_not_give_damage_a_new_hash(weights):
-    weights.declare()
-    weights.publish("a", "b")
-    flip(weights.files("v1/canonical/*/*.parquet")[0])
-    assert "no longer matches its hash" in weights.cli("compact", exit=1)
+    for command in ("run", "compact", "export canonical", "export canonical --to out.csv"):
+        assert "`hypernorm verify`" in weights.cli(*command.split(), exit=1)
 
 
 def test_a_store_of_a_newer_format_is_not_touched(weights):

@@ -27,6 +27,7 @@ _COPIES_IN_USE, _SPARE_COPY_BYTES = 4, 256 << 20
 class BucketPlace(Place):
     bucket: str
     key: str
+    guards_content = True
 
     def __str__(self) -> str:
         return f"s3://{self.bucket}/{self.key}".rstrip("/")

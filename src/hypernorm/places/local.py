@@ -14,6 +14,7 @@ from hypernorm.places.place import Item, LocalView, Place, Result
 @dataclass(frozen=True)
 class LocalPlace(Place):
     _path: Path
+    guards_content = False
 
     def __str__(self) -> str:
         return str(self._path)
@@ -32,7 +33,7 @@ class LocalPlace(Place):
         try:
             # Without pathlib, which takes longer than the call itself.
             names = os.listdir(self._path)  # noqa: PTH208
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):
             return []
         return [name for name in names if name.startswith(prefix) and name > after]
 

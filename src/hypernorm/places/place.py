@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import BinaryIO, Protocol, Self, TypeVar
+from typing import BinaryIO, ClassVar, Protocol, Self, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -23,6 +23,9 @@ class LocalView(Protocol):
 
 class Place(ABC):
     """A file or a folder, which need not exist. Its text is what Polars and Delta open."""
+
+    # Whether it keeps checksums of its own, so that no file decays or is cut short unnoticed.
+    guards_content: ClassVar[bool]
 
     @abstractmethod
     def __truediv__(self, name: str) -> Self: ...

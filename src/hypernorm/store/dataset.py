@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -17,11 +17,11 @@ from hypernorm.places import place_at
 from hypernorm.store import delta
 from hypernorm.store.draft import Draft
 from hypernorm.store.evidence import Evidence
-from hypernorm.store.faults import UNREADABLE
+from hypernorm.store.faults import UNREADABLE, check_before_scan
 from hypernorm.store.history import History
 from hypernorm.store.journal import Journal
 from hypernorm.store.partition import Partition
-from hypernorm.store.receipts import Receipt, Table
+from hypernorm.store.receipts import DataFile, Receipt, Table
 from hypernorm.tables import QUARANTINE, canonical_schema
 
 FORMAT = 1
@@ -88,15 +88,20 @@ class Dataset:
     def is_current(self) -> bool:
         return len(self.newest_receipts()) == len(self.receipts)
 
-    def scan(self, table: Table) -> pl.LazyFrame:
+    def scan(
+        self, table: Table, files: Mapping[str, Sequence[DataFile]] | None = None
+    ) -> pl.LazyFrame:
+        """A table's rows, or those of some of its `files`, which are given by connector."""
+        if files is None:
+            files = {name: self._histories[name].files_of(table) for name in self.connectors}
         schema = QUARANTINE if table == "quarantine" else self.schema
-        parts = [
-            self.partition(name)
-            .scan(table, self._histories[name].files_of(table))
-            .with_columns(_connector=pl.lit(name))
-            .select(schema.names())
-            for name in self.connectors
-        ]
+        parts = []
+        for name, own in files.items():
+            partition = self.partition(name)
+            for file in own:
+                check_before_scan(partition.place(file), file.sha256)
+            rows = partition.scan(table, own).with_columns(_connector=pl.lit(name))
+            parts.append(rows.select(schema.names()))
         return pl.concat(parts or [schema.to_frame().lazy()])
 
     def prepare(self) -> None:
@@ -206,6 +211,10 @@ class Dataset:
         self.receipts.append(receipt)
         for name, change in receipt.changes.items():
             self._histories.setdefault(name, History(name)).apply(change, receipt.number)
+
+
+def tables_in(store: Path | str) -> list[str]:
+    return sorted(name for name in place_at(store).names() if versions_in(store, name))
 
 
 def versions_in(store: Path | str, name: str) -> list[int]:

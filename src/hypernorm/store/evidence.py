@@ -13,7 +13,7 @@ import polars as pl
 from hypernorm.contract.plan import Plan
 from hypernorm.errors import StoreError
 from hypernorm.places import Place
-from hypernorm.store.faults import VERIFY
+from hypernorm.store.faults import VERIFY, checked
 
 
 class Evidence:
@@ -80,7 +80,7 @@ class Evidence:
         """The pinned rates under these names, with each row's name in the column `pin`."""
         if not names:
             return pl.DataFrame()
-        contents = self.folder.each(_checked, map(self.rates_file, names))
+        contents = self.folder.each(lambda name: checked(self.rates_file(name), name), names)
         return pl.concat(
             pl.read_parquet(content).with_columns(pin=pl.lit(name))
             for name, content in zip(names, contents, strict=True)
@@ -93,7 +93,7 @@ class Evidence:
 
     def profiles(self, name: str) -> dict[str, Any]:
         """By delivery, then by field."""
-        found: dict[str, Any] = json.loads(_checked(self.profiles_file(name)))
+        found: dict[str, Any] = json.loads(checked(self.profiles_file(name), name))
         return found
 
     def save_overlap(self, digests: bytes) -> str:
@@ -102,7 +102,7 @@ class Evidence:
         return name
 
     def overlap(self, name: str) -> bytes:
-        return _checked(self.overlap_file(name))
+        return checked(self.overlap_file(name), name)
 
     def plan_file(self, fingerprint: str) -> Place:
         return self.folder / f"plans/{fingerprint}.json"
@@ -123,11 +123,3 @@ def _short_hash(content: bytes) -> str:
 
 def _hash_of(document: Mapping[str, object]) -> str:
     return _short_hash(json.dumps(document).encode())
-
-
-def _checked(place: Place) -> bytes:
-    if (content := place.read_if_there()) is None:
-        raise StoreError(f"{place}: is missing. {VERIFY}")
-    if not place.name.startswith(_short_hash(content)):
-        raise StoreError(f"{place}: no longer matches its hash. {VERIFY}")
-    return content

@@ -1,5 +1,6 @@
 """Turns what a disk, a bucket or a damaged file raises into an error that says what to do."""
 
+import hashlib
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,10 +9,13 @@ from pathlib import Path
 import polars as pl
 
 from hypernorm.errors import StoreError
+from hypernorm.places import Place
 
 # What reading a data file that is damaged, or has gone, can raise.
 UNREADABLE = (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException)
 VERIFY = "`hypernorm verify` says what is damaged, and how to mend it."
+# Polars has no class for these.
+_ABOUT_CONTENT = re.compile(r"^parquet|^out-of-spec|ARROW:schema|in file outside of|JoinError")
 _CHECK_DISK = "Check that the disk has room, is writable and supports hard links; then try again."
 _CHECK_BUCKET = (
     "Check that the bucket exists and can be reached, and that the keys in the AWS_ variables or "
@@ -19,14 +23,31 @@ _CHECK_BUCKET = (
 )
 
 
+def checked(place: Place, sha256: str) -> bytes:
+    """A file's content, given its hash or the start of it."""
+    if (content := place.read_if_there()) is None:
+        raise StoreError(f"{place}: is missing. {VERIFY}")
+    if not hashlib.sha256(content).hexdigest().startswith(sha256):
+        raise StoreError(f"{place}: no longer matches its hash. {VERIFY}")
+    return content
+
+
+def check_before_scan(place: Place, sha256: str) -> None:
+    """For rows that go on to users. Parquet itself lets much damage pass as other values."""
+    if not place.guards_content:
+        checked(place, sha256)
+
+
 @contextmanager
 def as_store_error(store: Path | str) -> Iterator[None]:
     try:
         yield
+    except BrokenPipeError:
+        raise
     except UNREADABLE as error:
-        problem = str(getattr(error, "strerror", None) or error).partition("\n")[0].rstrip(".")
+        problem = " ".join(str(getattr(error, "strerror", None) or error).split()).rstrip(".")
         place = getattr(error, "filename", None) or store
-        if isinstance(error, FileNotFoundError) or _is_about_content(error):
+        if isinstance(error, FileNotFoundError) or _ABOUT_CONTENT.search(problem):
             raise StoreError(f"{place}: a file cannot be read ({problem}). {VERIFY}") from error
         if not isinstance(error, OSError):
             raise
@@ -34,9 +55,3 @@ def as_store_error(store: Path | str) -> Iterator[None]:
         raise StoreError(
             f"{place}: {problem}. Nothing that was published is lost. {advice}"
         ) from error
-
-
-def _is_about_content(error: BaseException) -> bool:
-    """Polars has no class for these."""
-    has_errno = getattr(error, "errno", None) is not None
-    return not has_errno and bool(re.search(r"(?i)parquet|snappy|thrift", str(error)))

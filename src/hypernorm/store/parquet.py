@@ -14,8 +14,8 @@ def write_file(place: Place, rows: pl.DataFrame) -> tuple[int, str]:
     with place.producing() as path:
         try:
             rows.write_parquet(path, compression="snappy", row_group_size=131_072)
-        except pl.exceptions.ComputeError as error:
-            raise OSError(0, str(error), str(path)) from error
+        except (OSError, pl.exceptions.ComputeError) as error:
+            raise OSError(0, f"cannot be written ({error})", str(path)) from error
         with path.open("rb") as file:
             return path.stat().st_size, hashlib.file_digest(file, "sha256").hexdigest()
 

@@ -1,16 +1,14 @@
 """One connector's Parquet files, in each table."""
 
-import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 import polars as pl
 
-from hypernorm.errors import StoreError
 from hypernorm.places import Place, durable
 from hypernorm.store import parquet
-from hypernorm.store.faults import VERIFY
+from hypernorm.store.faults import checked
 from hypernorm.store.receipts import DataFile, Table
 from hypernorm.tables import QUARANTINE
 
@@ -68,10 +66,7 @@ class Partition:
 
     def read(self, file: DataFile) -> pl.DataFrame:
         """For rows that are written again, where damage would get a new, valid hash."""
-        content = self.place(file).read()
-        if hashlib.sha256(content).hexdigest() != file.sha256:
-            raise StoreError(f"{self.place(file)}: no longer matches its hash. {VERIFY}")
-        return pl.read_parquet(content)
+        return pl.read_parquet(checked(self.place(file), file.sha256))
 
     def _new_name(self) -> str:
         return f"part-{self._through:010}-{durable.unique_name()}.parquet"

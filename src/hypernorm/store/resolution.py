@@ -14,6 +14,7 @@ from hypernorm.errors import StoreError
 from hypernorm.places import Place, durable
 from hypernorm.store import delta, parquet
 from hypernorm.store.dataset import OvertakenError, now
+from hypernorm.store.faults import check_before_scan
 from hypernorm.store.partition import number_in
 from hypernorm.store.receipts import TableFile
 
@@ -71,6 +72,7 @@ class Resolutions:
         if not path.exists():
             advice = "Restore it from a backup" if table in LASTING else "Run `hypernorm resolve`"
             raise StoreError(f"{path}: is missing. {advice}.")
+        check_before_scan(path, generation.files[table].sha256)
         return parquet.scan_files([path])
 
     def is_whole(self, generation: Generation) -> bool:

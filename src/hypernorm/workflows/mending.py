@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from hypernorm.errors import HyperNormError, StoreError
+from hypernorm.errors import HyperNormError
 from hypernorm.sources.files import file_hash
 from hypernorm.store.dataset import Dataset, now
 from hypernorm.store.evidence import Evidence
@@ -14,7 +14,7 @@ from hypernorm.store.inspection import Damage
 from hypernorm.store.receipts import Delivery, Event
 from hypernorm.workflows.committing import follow_up, until_committed
 from hypernorm.workflows.feed import Feed
-from hypernorm.workflows.recomputing import Recipe, recompute
+from hypernorm.workflows.replay import remake
 from hypernorm.workflows.workspace import Workspace
 
 
@@ -72,7 +72,9 @@ def _save_again(workspace: Workspace, dataset: Dataset, damage: Damage) -> None:
             dataset.evidence.save_plan(plan)
 
 
-def _remake(workspace: Workspace, dataset: Dataset, connector: str, damage: Sequence[Damage]) -> None:
+def _remake(
+    workspace: Workspace, dataset: Dataset, connector: str, damage: Sequence[Damage]
+) -> None:
     """By each delivery's own plan and rates, whatever the contract says now."""
     feed = _feed(workspace, dataset, connector)
     concerned = [(one.code, delivery.id) for one in damage for delivery in one.deliveries]
@@ -85,10 +87,4 @@ def _remake(workspace: Workspace, dataset: Dataset, connector: str, damage: Sequ
             draft.record(replace(known[name], profile=None))
         for table in ("canonical", "quarantine", "replaced"):
             draft.move_deliveries(ids, table, None)
-        recipes = [Recipe(one, feed.stored_converter(one), one.rates) for one in published]
-        if objections := recompute(feed, draft, recipes, Event(now(), "mended"), judged=False):
-            raise StoreError(objections[0].finding.message)
-        for old in published:
-            # What `replay --undo` goes back to stays as it was.
-            undo = {"previous_plan": old.previous_plan, "previous_rates": old.previous_rates}
-            draft.record(replace(draft.history.deliveries[old.id], **undo))  # type: ignore[arg-type]
+        remake(feed, draft, published, Event(now(), "mended"))

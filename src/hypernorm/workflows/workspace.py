@@ -14,7 +14,7 @@ from hypernorm.places import location_of
 from hypernorm.rates import RateBook
 from hypernorm.rates.offline import is_offline
 from hypernorm.rates.supply import RateSupply
-from hypernorm.store.dataset import Dataset, has_store, versions_in
+from hypernorm.store.dataset import Dataset, has_store, tables_in, versions_in
 from hypernorm.store.faults import as_store_error
 
 
@@ -84,6 +84,11 @@ class Workspace:
                 raise UsageError(f"The store has no version {version}. It has {self.versions()}.")
             return self.stored_dataset(version or 0)
         dataset = self.dataset()
+        if not dataset.receipts and not self.versions() and (others := tables_in(self.store)):
+            raise UsageError(
+                f'The store has nothing under the name "{self.contract.name}". '
+                f"It has: {', '.join(others)}. Set `name` in the contract, or run it first."
+            )
         if previous := self.version_to_fill_from(dataset):
             raise UsageError(
                 f"Version {dataset.version} is not filled yet. `hypernorm run` fills it. "
