@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from hypernorm.errors import DeliveryError
@@ -9,8 +11,10 @@ RATES = """<g:All xmlns:g="urn:g" xmlns="urn:d"><Cube>
 
 
 @pytest.mark.parametrize("records", [None, "Cube", "Cube/Cube/Cube"])
-def test_children_attributes_and_parents(read, monkeypatch, records):
-    monkeypatch.setattr("hypernorm.read.xml.reader.BLOCK_RECORDS", 1)
+@pytest.mark.parametrize("piece", [1, 7, 1000])
+def test_children_attributes_and_parents(read, monkeypatch, records, piece):
+    monkeypatch.setattr("hypernorm.read.xml.reader.BLOCK_CHARACTERS", 1)
+    monkeypatch.setattr("hypernorm.read.xml.elements._READ_BYTES", piece)
     names = ["@cur", "rate", "Rate/@per", "../@day", "../Note"]
     delivery = read(RATES, names, "x.xml", records=records)
     assert delivery.rows == [("USD", "1.10", "1", "1", "late"), ("¥", "<2", None, "2", None)]
@@ -64,3 +68,25 @@ def test_redaction(redact):
     <r><a>SECRET</a><a/></r><n>late</n></l>"""
     _, found, others = redact(content, ["@p", "u/m", "../h"], ["a", "../@day", "../n"], "x.xml")
     assert (found, others) == ({"@p", "u/m", "../h"}, ("u/i",))
+
+
+def test_records_of_many_shapes_in_pieces_of_any_size(read, monkeypatch):
+    chance = random.Random(7)
+    forms = {
+        "<r><a>{0}</a><b>{1}</b></r>": lambda a, b: (a, b),
+        "<n:r><b>{1}</b><x/><n:a>{0}</n:a></n:r>": lambda a, b: (a, b),
+        "<r><a>{0}<i>{1}</i></a></r>": lambda a, b: (a + b, None),
+        "<r><a> <i>{1}</i></a><b>{0}</b></r>": lambda a, b: (None, a),
+    }
+    for piece in (1, 13, 200, 5000):
+        monkeypatch.setattr("hypernorm.read.xml.elements._READ_BYTES", piece)
+        monkeypatch.setattr("hypernorm.read.xml.reader.BLOCK_CHARACTERS", 300)
+        text, expected = '<l xmlns:n="urn:n">', []
+        for day in map(str, range(8)):
+            text += f'<d on="{day}">'
+            for form in chance.choices(list(forms), k=chance.randrange(6)):
+                values = [str(chance.randrange(999)) for _ in "ab"]
+                text += form.format(*values) + chance.choice(["", "\n", "<note>x</note>"])
+                expected.append((*forms[form](*values), day))
+            text += "</d>"
+        assert read(text + "</l>", ["a", "b", "../@on"], "x.xml", records="r").rows == expected

@@ -201,8 +201,8 @@ def _did_you_mean(group: Sequence[str], unmatched: Sequence[str]) -> str | None:
         if close := get_close_matches(fold(name), by_fold, n=1):
             column = json.dumps(by_fold[close[0]], ensure_ascii=False)
             return (
-                f'Did you mean {column} for "{name}"? Then add '
-                f"`field_mappings: {{{column}: <the field that {name} fills>}}`."
+                f'Did you mean {column} for "{name}"? Then copy the line of "{name}" in '
+                f"field_mappings, with {column} as its key."
             )
     return None
 

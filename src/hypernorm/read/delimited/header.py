@@ -194,9 +194,7 @@ class _Search:
         if line.count('"') % 2:  # A wrapped cell: the separators may be on a later line.
             present = list(SEPARATORS)
         if any(line.count(separator) > MOST_COLUMNS for separator in present):
-            raise self._source.error(
-                "unreadable", f"has a line of over {MOST_COLUMNS:,} cells. Check its line breaks."
-            )
+            raise self._too_wide()
         above = len(self._lines[:start].splitlines())
         rare = [one for one in RARE_SEPARATORS if one in line and set(present) <= {"\t"}]
         for separator in self._separator or [NO_SEPARATOR, *present, *rare]:
@@ -210,7 +208,14 @@ class _Search:
                 or self._separator
                 or (self._rank(header)[1] > (separator == " ") and self._fits_next_line(header))
             ):
+                if len(cells) > MOST_COLUMNS + 1:
+                    raise self._too_wide()
                 yield header
+
+    def _too_wide(self) -> Exception:
+        return self._source.error(
+            "unreadable", f"has a line of over {MOST_COLUMNS:,} cells. Check its line breaks."
+        )
 
     def _record(self, dialect: Dialect, start: int, line: bytes) -> bytes:
         return (dialect.record_at(self._lines, start) or line) if b'"' in line else line

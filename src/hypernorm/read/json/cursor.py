@@ -6,10 +6,11 @@ from collections.abc import Iterator
 
 from hypernorm.errors import DeliveryError
 from hypernorm.read import chunks
+from hypernorm.read.json.tokens import has_too_many_values
+from hypernorm.read.limits import DEEPEST, MOST_VALUES, TOO_DEEP
 from hypernorm.read.source import Source
 
 _READ_BYTES = 1 << 18
-_DEEPEST = 100
 _SPACE = re.compile(r"[ \t\r\n]*")
 # Only the ends of values are needed, so nothing is spent on converting them.
 _SCANNER = json.JSONDecoder(parse_int=len, parse_float=len, object_pairs_hook=len)
@@ -63,7 +64,7 @@ class Cursor:
         """An object's keys or a list's positions. The caller steps over each one's value."""
         closing = "}" if self._take("{[") == "{" else "]"
         self._depth += 1
-        if self._depth > _DEEPEST:
+        if self._depth > DEEPEST:
             raise self._too_deep()
         position = 0
         is_over = self.peek() == closing and self._take(closing) == closing
@@ -102,11 +103,11 @@ class Cursor:
 
     def _read_more(self) -> bool:
         held = len(self._text) - self._at
-        if held > chunks.LONGEST_RECORD:
+        if held > chunks.LONGEST_RECORD or has_too_many_values(self._text, self._at):
             raise self._source.error(
                 "unreadable",
-                f"has a record of over {chunks.LONGEST_RECORD >> 20} MB. Give the path of the list "
-                "inside it, as in `format: {records: data.items}`.",
+                f"has a record of over {chunks.LONGEST_RECORD >> 20} MB or {MOST_VALUES:,} values. "
+                "Give the path of the list inside it, as in `format: {records: data.items}`.",
             )
         # Doubling keeps a long value from being scanned again for each piece.
         more = ""
@@ -130,6 +131,4 @@ class Cursor:
         return self._source.error("cut_off", "the JSON ends early. Fetch the file again.")
 
     def _too_deep(self) -> DeliveryError:
-        return self._source.error(
-            "unreadable", f"is nested over {_DEEPEST} levels deep. Ask for a flatter file."
-        )
+        return self._source.error("unreadable", TOO_DEEP)

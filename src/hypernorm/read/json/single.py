@@ -4,7 +4,8 @@ import json
 
 import polars as pl
 
-from hypernorm.read.json.tokens import Share
+from hypernorm.read.json.tokens import Share, has_too_many_values
+from hypernorm.read.limits import DEEPEST, MOST_VALUES
 from hypernorm.read.names import Paths, RepeatedNameError
 from hypernorm.read.objects import (
     Bare,
@@ -18,7 +19,6 @@ from hypernorm.read.objects import (
 )
 
 BROKEN = "not valid JSON"
-_DEEPEST = 100
 DECODER = json.JSONDecoder(
     object_pairs_hook=Members, parse_float=Bare, parse_int=Bare, parse_constant=Bare
 )
@@ -26,12 +26,14 @@ DECODER = json.JSONDecoder(
 
 def read_line(line: str, paths: Paths) -> Picked | str:
     """What the line holds, or why it is malformed."""
+    if has_too_many_values(line):
+        return f"the record has over {MOST_VALUES:,} values. Put one record on each line."
     try:
         record = DECODER.decode(line.lstrip("\ufeff"))
         if not isinstance(record, Members):
             return "not a JSON object. A record must be in braces."
         # Spelling a record finds half characters and extreme depth before they can do harm.
-        if "\\u" in line or line.count("[") + line.count("{") > _DEEPEST:
+        if "\\u" in line or line.count("[") + line.count("{") > DEEPEST:
             json_text(record).encode()
         return pick(record, paths)
     except json.JSONDecodeError as error:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from hypernorm.read.columns import Column
+from hypernorm.read.limits import MOST_VALUES
 
 _HEX = "[0-9a-fA-F]"
 # Half of a surrogate pair is no character, so the pattern takes only whole pairs.
@@ -16,6 +17,14 @@ STRING = rf'"(?:[^"\\\x00-\x1f]|\\(?:["\\/bfnrt]|{_CODE_POINT}))*"'
 BARE = r"(?:-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?|true|false|null|NaN|-?Infinity)"
 # For text that is already known to be valid.
 ANY_STRING = r'"(?:[^"\\]|\\.)*"'
+
+
+def has_too_many_values(text: str, start: int = 0) -> bool:
+    """Whether the JSON from `start` on is past the limit for one record."""
+    if len(text) - start <= MOST_VALUES or text.count(",", start) <= MOST_VALUES:
+        return False
+    outside_strings = pl.Series([text[start:]]).str.replace_all(f'{ANY_STRING}|".*', "")
+    return bool(outside_strings.str.count_matches(",", literal=True).item() > MOST_VALUES)
 
 
 @dataclass(frozen=True)

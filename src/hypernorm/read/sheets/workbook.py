@@ -11,15 +11,16 @@ from itertools import islice
 
 import polars as pl
 
-from hypernorm.read import typed
 from hypernorm.read.archives import ZIP
 from hypernorm.read.names import Names, listed
 from hypernorm.read.objects import Bare
-from hypernorm.read.sheets.xlsx_cells import misread_cells
+from hypernorm.read.sheets.extent import size_of_repeats, stray_corner
+from hypernorm.read.sheets.xlsx_cells import misread_cells, sheet_text
 from hypernorm.read.source import Source
 
 # A workbook is read in memory.
 LARGEST_WORKBOOK = 1 << 30
+_BATCH_CELLS = 2_000_000
 _BARE = (float, int, date, time, Bare)
 
 
@@ -53,6 +54,8 @@ class Workbook:
             if content.getbuffer()[: len(ZIP)] == ZIP:
                 self._archive = zipfile.ZipFile(content)
                 self._limit(sum(part.file_size for part in self._archive.infolist()))
+                if "content.xml" in self._archive.namelist():
+                    self._limit(size_of_repeats(self._archive.read("content.xml")))
             content.seek(0)
             self._book = calamine.CalamineWorkbook.from_filelike(content)
         self.visible = [
@@ -86,27 +89,34 @@ class Workbook:
 
     def _grid(self, name: str) -> Grid:
         with self._explaining_failure():
+            corrections = self._corrections(name)
             sheet = self._book.get_sheet_by_name(name, load_merged_cells=False)
-            corrections = misread_cells(self._archive, name) if self._archive else {}
             if sheet.start is None:
                 return Grid(name, pl.DataFrame(schema={"0": pl.String}), pl.DataFrame(), 0)
             rows = sheet.iter_rows(preserve_errors=True, empty_as_none=True)
             left, width = sheet.start[1], sheet.width
-            batches: list[list[tuple[pl.Series, pl.Series]]] = []
+            batches: list[tuple[pl.DataFrame, pl.DataFrame]] = []
             height = 0
-            while batch := list(islice(rows, typed.BLOCK_ROWS)):
+            while batch := list(islice(rows, max(1, _BATCH_CELLS // (left + width)))):
                 columns: list[list[object]] = [list(values) for values in zip(*batch, strict=True)]
                 columns[:0] = [[None] * len(batch) for _ in range(left + width - len(columns))]
                 for (row, at), text in corrections.items():
                     if 0 <= row - height < len(batch) and at < len(columns):
                         columns[at][row - height] = text
-                batches.append([_spelled(values) for values in columns])
+                batches.append(_filled_rows(columns))
                 height += len(batch)
-        cells = pl.concat(_frame([texts for texts, _ in batch]) for batch in batches)
-        bare = pl.concat(_frame([flags for _, flags in batch]) for batch in batches)
-        is_filled = pl.any_horizontal(pl.all().str.strip_chars() != "").fill_null(False)
-        filled = cells.select(is_filled).to_series()
-        return Grid(name, cells.filter(filled), bare.filter(filled), height - int(filled.sum()))
+        cells, bare = (pl.concat(frames) for frames in zip(*batches, strict=True))
+        return Grid(name, cells, bare, height - cells.height)
+
+    def _corrections(self, name: str) -> dict[tuple[int, int], str]:
+        text = sheet_text(self._archive, name) if self._archive else b""
+        if corner := stray_corner(text):
+            raise self._source.error(
+                "unreadable",
+                f'the sheet "{name}" reaches to {corner} but is nearly empty, which is past the '
+                "limit. Delete the stray cells outside its table, or save it as CSV.",
+            )
+        return misread_cells(text)
 
     def _limit(self, size: int) -> None:
         if size > LARGEST_WORKBOOK:
@@ -137,8 +147,15 @@ class Workbook:
             ) from None
 
 
-def _frame(columns: list[pl.Series]) -> pl.DataFrame:
-    return pl.DataFrame({str(at): column for at, column in enumerate(columns)})
+def _filled_rows(columns: list[list[object]]) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The texts of the rows that are not blank, and their flags."""
+    cells, bare = (
+        pl.DataFrame({str(at): column for at, column in enumerate(part)})
+        for part in zip(*map(_spelled, columns), strict=True)
+    )
+    is_filled = pl.any_horizontal(pl.all().str.strip_chars() != "").fill_null(False)
+    filled = cells.select(is_filled).to_series()
+    return cells.filter(filled), bare.filter(filled)
 
 
 def _spelled(values: Sequence[object]) -> tuple[pl.Series, pl.Series]:

@@ -6,6 +6,7 @@ from xml.etree.ElementTree import fromstring
 from zipfile import ZipFile
 
 from hypernorm.read.objects import Bare
+from hypernorm.read.sheets.extent import column_number
 
 UNCALCULATED = "#NOT_CALCULATED"
 # A formula that was saved without its result would be null, and a long integer would be rounded.
@@ -14,18 +15,20 @@ _LONG_INTEGER = re.compile(rb"<v>(-?\d{16,})</v>")
 _CELL = re.compile(rb'<c [^>]*?\br="([A-Z]{1,3})(\d+)"[^>]*')
 
 
-def misread_cells(archive: ZipFile, sheet: str) -> dict[tuple[int, int], str]:
+def sheet_text(archive: ZipFile, sheet: str) -> bytes:
+    """A sheet's XML. It is empty for a workbook that is no xlsx file."""
+    return archive.read(part) if (part := _part_of(archive, sheet)) else b""
+
+
+def misread_cells(content: bytes) -> dict[tuple[int, int], str]:
     """Their right values, by row and column from 0."""
-    if not (part := _part_of(archive, sheet)):
-        return {}
-    content, found = archive.read(part), {}
+    found = {}
     for pattern in (_NO_RESULT, _LONG_INTEGER):
         for match in pattern.finditer(content):
             cell = _CELL.match(content, content.rfind(b"<c ", 0, match.start()))
             if cell and b't="str"' not in cell[0]:
-                column = sum((one - 64) * 26**power for power, one in enumerate(cell[1][::-1]))
                 value = Bare(match[1].decode()) if pattern.groups else UNCALCULATED
-                found[int(cell[2]) - 1, column - 1] = value
+                found[int(cell[2]) - 1, column_number(cell[1]) - 1] = value
     return found
 
 

@@ -1,17 +1,18 @@
-"""Streams an XML document's elements, with local names and without entities."""
+"""Parses an XML document piece by piece, without entities."""
 
 import codecs
 import re
-from collections.abc import Iterator
 from dataclasses import replace
-from typing import Literal, cast
-from xml.etree.ElementTree import Element, ParseError, XMLPullParser
+from itertools import islice
+from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 from xml.parsers import expat
 
+from hypernorm.errors import DeliveryError
+from hypernorm.read import chunks
+from hypernorm.read.limits import DEEPEST, MOST_VALUES, TOO_DEEP
 from hypernorm.read.source import Source
 
 _READ_BYTES = 1 << 16
-_DEEPEST = 100
 _DECLARATION = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
 _ENDS_EARLY = {
     expat.errors.codes[message]
@@ -21,8 +22,6 @@ _ENDS_EARLY = {
         expat.errors.XML_ERROR_UNCLOSED_CDATA_SECTION,
     )
 }
-
-Event = tuple[Literal["start", "end"], Element]
 
 
 def in_own_encoding(source: Source) -> Source:
@@ -48,42 +47,64 @@ def in_own_encoding(source: Source) -> Source:
     return replace(source, encoding=encoding)
 
 
-def events(source: Source, most_characters: int | None = None) -> Iterator[Event]:
-    """An element is whole at its end. At its start, only its name and attributes are sure."""
-    parser: XMLPullParser[Element] = XMLPullParser(("start", "end"))
-    guard: expat.XMLParserType | None = _entity_guard(source)
-    depth = read = 0
-    try:
-        for text in source.text(_READ_BYTES):
-            text = text if read else text.lstrip()
-            if guard:
-                guard.Parse(text)
-            parser.feed(text)
-            for event in cast("Iterator[Event]", parser.read_events()):
-                kind, element = event
-                depth += 1 if kind == "start" else -1
-                if depth > _DEEPEST:
-                    raise source.error(
-                        "unreadable",
-                        f"is nested over {_DEEPEST} levels deep. Ask for a flatter file.",
-                    )
-                if kind == "start":
-                    guard = None  # Entities can only be declared before the first element.
-                    _drop_namespaces(element)
-                yield event
-            read += len(text)
-            if most_characters and read > most_characters:
-                return
-        parser.close()
-    except (ParseError, expat.ExpatError) as error:
+class Tree:
+    """A document that is parsed piece by piece. Its reader removes the elements that it has used.
+
+    An element is whole once it, or one around it, has a next sibling. Until then, only its name
+    and attributes are sure.
+    """
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        builder = TreeBuilder()
+        # Stands around the root, and so gives a hold on it before the document has ended.
+        self.top = builder.start("", {})
+        self._parser = XMLParser(target=builder)
+        self._guard = _entity_guard(source)
+        self._pieces = source.text(_READ_BYTES)
+        self.is_whole = False
+        self.characters_read = self._characters_held = self._tags_held = 0
+
+    def note_progress(self) -> None:
+        self._characters_held = self._tags_held = 0
+
+    def read_more(self) -> None:
+        if self._characters_held > chunks.LONGEST_RECORD or self._tags_held > 2 * MOST_VALUES:
+            raise self._source.error(
+                "unreadable",
+                f"has a record of over {chunks.LONGEST_RECORD >> 20} MB or {MOST_VALUES:,} values. "
+                "Name the elements inside it, as in `format: {records: Item}`.",
+            )
+        # Doubling keeps a long tag from being scanned again for each piece.
+        pieces = list(islice(self._pieces, 1 + self._characters_held // _READ_BYTES // 4))
+        text = "".join(pieces) if self.characters_read else "".join(pieces).lstrip()
+        self.characters_read += len(text)
+        self._characters_held += len(text)
+        self._tags_held += text.count("<")
+        try:
+            if not len(self.top):  # Entities can only be declared before the first element.
+                self._guard.Parse(text)
+            self._parser.feed(text)
+            if not pieces:
+                self._parser.close()
+                self.is_whole = True
+        except (ParseError, expat.ExpatError) as error:
+            raise self._explained(error) from None
+        last, depth = self.top, 0
+        while len(last):
+            last, depth = last[-1], depth + 1
+        if depth > DEEPEST:
+            raise self._source.error("unreadable", TOO_DEEP)
+
+    def _explained(self, error: ParseError | expat.ExpatError) -> DeliveryError:
         if error.code in _ENDS_EARLY:
-            raise source.error("cut_off", "the XML ends early. Fetch the file again.") from None
+            return self._source.error("cut_off", "the XML ends early. Fetch the file again.")
         place = str(error).rpartition(": ")[2]
-        raise source.error(
+        return self._source.error(
             "unreadable",
             f"is not well-formed XML: {expat.ErrorString(error.code)} at {place}. "
             "Ask for a corrected file.",
-        ) from None
+        )
 
 
 def _entity_guard(source: Source) -> expat.XMLParserType:
@@ -99,9 +120,24 @@ def _entity_guard(source: Source) -> expat.XMLParserType:
     return guard
 
 
-def _drop_namespaces(element: Element) -> None:
-    if element.tag[0] == "{":
-        element.tag = element.tag.rpartition("}")[2]
-    for name in element.keys():  # noqa: SIM118 (an element is no dict)
-        if name[0] == "{" and (local := name.rpartition("}")[2]) not in element.attrib:
-            element.set(local, element.attrib.pop(name))
+def local_name(name: str) -> str:
+    return name.rpartition("}")[2]
+
+
+def within_depth(element: Element, source: Source) -> Element:
+    """The element, unless it is too deep to be walked by recursion."""
+    level = [element]
+    for _ in range(DEEPEST):
+        if not (level := [child for one in level for child in one]):
+            return element
+    raise source.error("unreadable", TOO_DEEP)
+
+
+def drop_namespaces(element: Element) -> Element:
+    """From the element and all inside it, in place."""
+    for one in element.iter():
+        one.tag = local_name(one.tag)
+        for name in one.keys():  # noqa: SIM118 (an element is no dict)
+            if name[0] == "{" and (local := local_name(name)) not in one.attrib:
+                one.set(local, one.attrib.pop(name))
+    return element

@@ -76,6 +76,12 @@ def matches_in(keys: tuple[str, ...], paths: Paths) -> dict[str, list[str]]:
     return {name: matches for name, matches in found.items() if matches}
 
 
+def unmatched_leaves(keys: tuple[str, ...], paths: Paths) -> list[str]:
+    # Without positions, or each longer list would bring new columns.
+    read = {unnumbered_path(key) for found in matches_in(keys, paths).values() for key in found}
+    return [key for key in map(unnumbered_path, keys) if key not in read]
+
+
 def _agrees(key: str, path: str) -> bool:
     """Whether the leaf is at each position that the path names."""
     steps = zip(key.split("/"), path.split("/"), strict=True)

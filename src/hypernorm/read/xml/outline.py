@@ -4,7 +4,7 @@ from xml.etree.ElementTree import Element
 
 from hypernorm.read.names import best_choices, coverage, listed
 from hypernorm.read.source import Source
-from hypernorm.read.xml.elements import events
+from hypernorm.read.xml.elements import Tree, drop_namespaces, within_depth
 from hypernorm.read.xml.leaves import leaves_of, matches_in, paths_by_level
 from hypernorm.records import Wanted
 
@@ -15,14 +15,17 @@ Outline = dict[str, list[Element]]
 
 
 def outline_of(source: Source) -> Outline:
+    tree = Tree(source)
+    while not tree.is_whole and (tree.characters_read <= OUTLINED_CHARACTERS or not len(tree.top)):
+        tree.read_more()
     outline: Outline = {}
-    path = ""
-    for kind, element in events(source, OUTLINED_CHARACTERS):
-        if kind == "start":
-            path += "/" + element.tag
-            outline.setdefault(path, []).append(element)
-        else:
-            path = path.rpartition("/")[0]
+
+    def note(element: Element, around: str) -> None:
+        outline.setdefault(path := f"{around}/{element.tag}", []).append(element)
+        for child in element:
+            note(child, path)
+
+    note(drop_namespaces(within_depth(tree.top[0], source)), "")
     return outline
 
 

@@ -1,7 +1,7 @@
 """Reads each record element as a row."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Literal
 from xml.etree.ElementTree import Element, tostring
@@ -13,20 +13,18 @@ from hypernorm.read.columns import Column, block_of
 from hypernorm.read.lines import PLACEHOLDER, WAS_MALFORMED, malformed_records
 from hypernorm.read.names import Paths, listed
 from hypernorm.read.source import Source
-from hypernorm.read.xml.elements import events, in_own_encoding
-from hypernorm.read.xml.leaves import Leaf, leaves_of, matches_in, paths_by_level, unnumbered_path
+from hypernorm.read.xml.elements import drop_namespaces, in_own_encoding, within_depth
+from hypernorm.read.xml.leaves import Leaf, leaves_of, matches_in, paths_by_level
+from hypernorm.read.xml.leaves import unmatched_leaves as unmatched_leaves
 from hypernorm.read.xml.outline import find_records, is_named, outline_of
+from hypernorm.read.xml.shapes import Shape, shape_key, shape_of, values_at
+from hypernorm.read.xml.walk import End, Run, Start, Walk
 from hypernorm.records import Block, Wanted
 
-BLOCK_RECORDS = 20_000
+# Parsed elements take about ten times the memory of their text.
+BLOCK_CHARACTERS = 2 << 20
 # What happens, to which element, and inside which others, from the root down.
 Step = tuple[Literal["start", "end", "record"], Element, tuple[Element, ...]]
-
-
-@dataclass(frozen=True)
-class _Record:
-    element: Element
-    parents: tuple[Element, ...]
 
 
 class XmlReader:
@@ -48,57 +46,40 @@ class XmlReader:
     def keep_frame(self) -> list[Element]:
         """Hold the document without its records. Steps then refer to these elements."""
         if not self._frame:
-            steps = self._steps(keeps_frame=True)
-            self._frame = [element for kind, element, _ in steps if kind == "start"]
+            starts = [step for step in self._walk() if type(step) is Start]
+            for step in starts[1:]:
+                step.parents[-1].append(step.element)
+            self._frame = [step.element for step in starts]
         return self._frame
 
     def steps(self) -> Iterator[Step]:
-        return self._steps(keeps_frame=False)
-
-    def _steps(self, *, keeps_frame: bool) -> Iterator[Step]:
-        frame = iter(self._frame)
-        parsed: list[Element] = []
-        parents: tuple[Element, ...] = ()
-        record, path = None, ""
-        for kind, element in events(self.source):
-            if record is not None:
-                if element is record:
-                    record = None
-                    if parsed:
-                        parsed[-1].remove(element)
-                    yield "record", element, parents
-            elif kind == "end":
-                path = path.rpartition("/")[0]
-                if len(parsed) > 1 and not keeps_frame:
-                    parsed[-2].remove(element)
-                parsed.pop()
-                yield "end", parents[-1], (parents := parents[:-1])
-            elif (
-                is_named(inner := f"{path}/{element.tag}", self._name)
-                and inner not in self._holders
-            ):
-                record = element
+        """Each record on its own, and without namespaces."""
+        for step in self._walk():
+            if isinstance(step, Run):
+                for record in step.records:
+                    yield "record", drop_namespaces(within_depth(record, self.source)), step.parents
             else:
-                # Without the frame only attributes are read, and children must not be in the way.
-                outer = (
-                    element if keeps_frame else next(frame, Element(element.tag, element.attrib))
-                )
-                yield "start", outer, parents
-                path, parents = inner, (*parents, outer)
-                parsed.append(element)
+                yield "end" if isinstance(step, End) else "start", step.element, step.parents
+
+    def _walk(self) -> Walk:
+        return Walk(
+            self.source,
+            lambda path: is_named(path, self._name) and path not in self._holders,
+            iter(self._frame),
+        )
 
     def parts(self) -> Iterator[Callable[[], Block]]:
-        records: list[_Record] = []
-        most = BLOCK_RECORDS if self.source.block_bytes is None else BLOCK_RECORDS // 20
-        for kind, element, parents in self.steps():
-            if kind == "record":
-                if len(records) == most:
-                    yield partial(self._parse, records)
-                    records = []
-                records.append(_Record(element, parents))
-        if not records:
+        runs: list[Run] = []
+        most = self.source.block_bytes or BLOCK_CHARACTERS
+        for run in self._walk():
+            if isinstance(run, Run):
+                if runs and run.characters_read - runs[0].characters_read >= most:
+                    yield partial(self._parse, runs)
+                    runs = []
+                runs.append(run)
+        if not runs:
             self._refuse_a_wrong_name()
-        yield partial(self._parse, records)
+        yield partial(self._parse, runs)
 
     def _refuse_a_wrong_name(self) -> None:
         """No records make an empty delivery, unless other elements have the wanted names."""
@@ -110,55 +91,75 @@ class XmlReader:
                     f"`format: {{records: {path.rpartition('/')[2]}}}`?",
                 )
 
-    def _parse(self, records: list[_Record]) -> Block:
-        outer = lru_cache(maxsize=64)(matched_leaves)
-        # Text alone is kept, which spares the garbage collector most of its work.
-        rows: list[dict[str, str | None]] = []
-        shapes: dict[tuple[str, ...], None] = {}
+    def _parse(self, runs: list[Run]) -> Block:
+        records = [record for run in runs for record in run.records]
+        shapes: dict[tuple[object, ...], Shape] = {}
+        # For each shape: the rows that have it, and the elements of each.
+        groups: dict[Shape, tuple[list[int], list[list[Element]]]] = {}
+        # Each name's values by row.
+        values: dict[str, dict[int, str | None]] = {}
+        matched = lru_cache(maxsize=64)(matched_leaves)
         faults: list[str | None] = []
-        for record in records:
-            leaves = leaves_of(record.element)
-            row = _matched(leaves, self._levels[0])
+        sound: list[Element] = []
+        for run in runs:
+            around: dict[str, list[Leaf]] = {}
             for level, paths in self._levels.items():
-                if 0 < level <= len(record.parents):
-                    row |= outer(record.parents[-level], paths)
-            faults.append(fault := fault_of(record.element, row))
-            if not fault:
-                rows.append({name: found[0][0] for name, found in row.items()})
-                shapes[tuple(leaves)] = None
-        found = {name for row in rows for name in row}
-        columns = {
-            name: pl.Series([row.get(name) for row in rows], dtype=pl.String) for name in found
-        }
-        sound = [one for one, fault in zip(records, faults, strict=True) if not fault]
+                if 0 < level <= len(run.parents):
+                    around |= matched(run.parents[-level], paths)
+            repeated, first = _repeated(around), len(sound)
+            for record in run.records:
+                elements = list(record.iter())
+                if (shape := shapes.get(key := shape_key(elements))) is None:
+                    shape = shapes[key] = shape_of(record, self._levels[0], self.source)
+                faults.append(fault := _fault(record, shape.repeated or repeated))
+                if not fault:
+                    rows, members = groups.get(shape) or groups.setdefault(shape, ([], []))
+                    rows.append(len(sound))
+                    members.append(elements)
+                    sound.append(record)
+            for name, leaves in around.items() if len(sound) > first else ():
+                values.setdefault(name, {}).update(
+                    dict.fromkeys(range(first, len(sound)), leaves[0][0])
+                )
+        for shape, (rows, members) in groups.items():
+            for name, place in shape.places.items():
+                values.setdefault(name, {}).update(
+                    zip(rows, values_at(members, *place), strict=True)
+                )
         block = block_of(
             self._wanted,
-            {name: Column(values) for name, values in columns.items()},
-            len(rows),
-            (key for keys in shapes for key in unmatched_leaves(keys, self._levels[0])),
-            lambda positions: pl.Series(
-                [text_of(sound[at].element) for at in positions], dtype=pl.String
-            ),
+            {
+                name: Column(pl.Series(list(map(found.get, range(len(sound)))), dtype=pl.String))
+                for name, found in values.items()
+            },
+            len(sound),
+            (key for shape in groups for key in shape.unmatched),
+            lambda positions: pl.Series([text_of(sound[at]) for at in positions], dtype=pl.String),
         )
         if len(sound) == len(records):
             return block
-        texts = [fault and text_of(one.element) for one, fault in zip(records, faults, strict=True)]
+        texts = [fault and text_of(one) for one, fault in zip(records, faults, strict=True)]
         return replace(block, malformed=malformed_records(pl.Series(texts), pl.Series(faults)))
 
 
 def matched_leaves(element: Element, paths: Paths) -> dict[str, list[Leaf]]:
-    return _matched(leaves_of(element), paths)
-
-
-def _matched(leaves: dict[str, Leaf], paths: Paths) -> dict[str, list[Leaf]]:
+    leaves = leaves_of(element)
     matches = matches_in(tuple(leaves), paths)
     return {name: [leaves[key] for key in keys] for name, keys in matches.items()}
 
 
 def fault_of(record: Element, row: dict[str, list[Leaf]]) -> str | None:
+    return _fault(record, _repeated(row))
+
+
+def _repeated(row: dict[str, list[Leaf]]) -> list[str]:
+    return [name for name, leaves in row.items() if len(leaves) > 1]
+
+
+def _fault(record: Element, repeated: list[str]) -> str | None:
     if record.text == PLACEHOLDER:
         return WAS_MALFORMED
-    if repeated := [name for name, leaves in row.items() if len(leaves) > 1]:
+    if repeated:
         return (
             f"{listed(repeated)} appears more than once. Pick one by its position, as in "
             "Item[1]/Price, or make the repeated element the `records`."
@@ -166,13 +167,7 @@ def fault_of(record: Element, row: dict[str, list[Leaf]]) -> str | None:
     return None
 
 
-def unmatched_leaves(keys: tuple[str, ...], paths: Paths) -> list[str]:
-    # Without positions, or each longer list would bring new columns.
-    read = {unnumbered_path(key) for found in matches_in(keys, paths).values() for key in found}
-    return [key for key in map(unnumbered_path, keys) if key not in read]
-
-
 def text_of(element: Element) -> str:
     element.tail = None
     # Unescaped, a carriage return would be read back as a line feed.
-    return tostring(element, encoding="unicode").replace("\r", "&#13;")
+    return tostring(drop_namespaces(element), encoding="unicode").replace("\r", "&#13;")
