@@ -27,4 +27,4 @@ def test_a_missing_column_suggests_the_mapping():
         require_columns(wanted, ["id"], ["city", "total_revenue"], "x.csv")
     assert 'no column for "total_rev"' in caught.value.message
     assert '"id", "city", "total_revenue"' in caught.value.message
-    assert 'field_mappings: {"total_revenue": ' in caught.value.message
+    assert 'Did you mean "total_revenue" for "total_rev"?' in caught.value.message
