@@ -6,6 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
+
 from tests.servers.postgres import postgres, postgres_server  # noqa: F401
 from tests.servers.s3 import s3, s3_server  # noqa: F401
 

@@ -136,10 +136,15 @@ def test_a_pull_that_may_be_partial_stores_nothing(site, web, api, failure, answ
 
 
 def test_throttling_and_failures_midway_are_retried(site, web, api, pull, pauses):
-    dated = {"Date": "Mon, 04 Jan 2027 10:00:00 GMT", "Retry-After": "Mon, 04 Jan 2027 10:00:42 GMT"}
+    dated = {
+        "Date": "Mon, 04 Jan 2027 10:00:00 GMT",
+        "Retry-After": "Mon, 04 Jan 2027 10:00:42 GMT",
+    }
     cut_off = (200, '{"data": [', {"Content-Length": 999})
     web.answer = by_cursor
-    web.first((429, "", {"Retry-After": 7}), by_cursor, (503, "", dated), None, cut_off, (500, "", {}))
+    web.first(
+        (429, "", {"Retry-After": 7}), by_cursor, (503, "", dated), None, cut_off, (500, "", {})
+    )
     api(paging=CURSOR)
     pull()
     assert site.rows("id") == IDS
@@ -220,7 +225,10 @@ def test_credentials_go_to_the_api_and_nowhere_else(
 @pytest.mark.parametrize("header", ["Location", "Link"])
 def test_a_link_with_the_key_in_it_is_not_followed_elsewhere(web, other_web, api, failure, header):
     target = f"{other_web.url}/?k=s3cr3t%2fT0ken%2bx"
-    pointing = {"Location": (307, "", {header: target}), "Link": (200, ITEMS, {header: f"<{target}>; rel=next"})}
+    pointing = {
+        "Location": (307, "", {header: target}),
+        "Link": (200, ITEMS, {header: f"<{target}>; rel=next"}),
+    }
     web.first(pointing[header])
     api(auth={"type": "key", "key": "${TOKEN}", "param": "k"}, paging="link")
     assert "another host" in failure()
@@ -247,7 +255,9 @@ def test_oauth2_renews_a_token_that_runs_out(site, web, other_web, api, pull, st
     web.answer = by_cursor
     web.first(by_cursor, (401, "expired", {}))
     client = {"client_id": "me", "client_secret": "${TOKEN}", "client_auth": client_auth}
-    api(auth={"type": "oauth2", "token_url": other_web.url, "scope": "read"} | client, paging=CURSOR)
+    api(
+        auth={"type": "oauth2", "token_url": other_web.url, "scope": "read"} | client, paging=CURSOR
+    )
     pull()
     assert site.rows("id") == IDS
     assert [one.headers["Authorization"][-1] for one in web.requests] == list("1122")

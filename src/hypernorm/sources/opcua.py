@@ -24,6 +24,8 @@ NODE, TIME = "NodeId", "SourceTimestamp"
 READING = [NODE, TIME, "StatusCode", "Value"]
 # The earliest time of all would mean "backwards from the end".
 BEGINNING = "1970-01-01T00:00:00Z"
+# A server has few sessions, and that of a killed run stays open this long.
+_SESSION_MILLISECONDS = 300_000
 
 
 def opcua_records(source: OpcuaSource, pull: Pull) -> Iterator[bytes]:
@@ -55,6 +57,7 @@ async def _history(source: OpcuaSource, pull: Pull) -> AsyncIterator[bytes]:
 async def _client(source: OpcuaSource, pull: Pull) -> Client:
     seconds = duration(source.timeout).total_seconds()
     client = Client(pull.secrets.fill_url(source.url), seconds, watchdog_intervall=seconds)
+    client.session_timeout = _SESSION_MILLISECONDS
     if source.username:
         client.set_user(pull.secrets.fill(source.username))
     if source.password:

@@ -33,8 +33,10 @@ def sql_records(source: SqlSource, pull: Pull) -> Iterator[bytes]:
     with pull.guarded():
         try:
             # Nothing is ever committed.
-            with _engine(source, pull).connect() as connection:
-                result = connection.execute(sqlalchemy.text(query), values)
+            with (
+                _engine(source, pull).connect() as connection,
+                connection.execute(sqlalchemy.text(query), values) as result,
+            ):
                 names = list(result.keys())
                 if twice := [name for name, count in Counter(names).items() if count > 1]:
                     raise SourceError(f'The query gives "{twice[0]}" twice. Rename one with AS.')

@@ -14,6 +14,7 @@ from hypernorm.read.frames import frame_columns, plain_value
 from hypernorm.read.typed import BLOCK_ROWS, Values
 from hypernorm.sources.files import CopiedFile
 from hypernorm.sources.json_lines import json_lines, write_lines
+from hypernorm.store.faults import as_store_error
 from hypernorm.workflows.conversion import Progress
 from hypernorm.workflows.feed import Feed
 from hypernorm.workflows.intake import Arrival, Intake
@@ -48,7 +49,8 @@ def deliver(
             except DeliveryError as error:
                 intake.fail(file, error)
 
-        return run(workspace, [connector], progress, arrivals)
+        with as_store_error(workspace.store):
+            return run(workspace, [connector], progress, arrivals)
 
 
 def _is_frame(item: object) -> bool:

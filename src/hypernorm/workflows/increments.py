@@ -4,8 +4,9 @@ Any delivery moves it, also one that is held, since its records are safe in the 
 of one that was rejected or withdrawn is asked for again, apart from the new records.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -63,21 +64,22 @@ class Increments:
             self._scale = Scale(None, window.look_back, UTC)
         known = sorted(self._feed.history.deliveries.values(), key=lambda one: one.sequence)
         self._pulls = [one for one in known if "cursor" in _facts(one)]
-        # The digests of the records that this run has taken in already.
-        self._taken = pl.Series(dtype=pl.UInt64)
 
     def arrivals(self) -> Iterator[Arrival]:
         last = next((one for one in self._pulls[::-1] if "replaces" not in _facts(one)), None)
         before = _facts(last) if last else {}
         if self._is_upsert and before.get("start") != self._start:
             before = {}
+        ahead = self._to_ask(before.get("cursor", {}))
         for dropped in list(filter(_is_asked_for_again, self._standing())):
-            yield from self._stretch_of(dropped)
-        yield from self._new_records(before)
+            for arrival in self._stretch_of(dropped, ahead):
+                self._pulls += filter(None, [arrival.delivery])
+                yield arrival
+        yield from self._new_records(ahead, before)
 
-    def _new_records(self, before: Mapping[str, Any]) -> Iterator[Arrival]:
+    def _new_records(self, since: Cursor, before: Mapping[str, Any]) -> Iterator[Arrival]:
         cursor: Cursor = before.get("cursor", {})
-        pull, file, records = self._pulled(self._to_ask(cursor), before)
+        pull, file, records = self._pulled(since, before)
         places = self._places(records, pull.since)
         reached = {**cursor, **self._highest(places, cursor, file.modified_ns)}
         is_new = self._unknown(records, places, pull)
@@ -95,7 +97,7 @@ class Increments:
         is_passed = position.is_between(
             self._bound(pull.since), self._bound(self._to_ask(reached)) - margin, closed="left"
         )
-        may_return = places.select(~is_passed.fill_null(False)).to_series()
+        may_return = ~_mask(places, is_passed)
         overlap = packed(records.digests(self._columns, may_return))
         pull.facts |= {"cursor": reached, "start": self._start, "columns": self._columns}
         pull.facts["overlap"] = self._feed.dataset.evidence.save_overlap(overlap)
@@ -107,10 +109,14 @@ class Increments:
         if not pull.before:
             return is_new
         known = unpacked(self._feed.dataset.evidence.overlap(pull.before["overlap"]))
-        digests = records.digests(pull.before["columns"])
-        is_new = ~are_among(digests, known)
-        if len(self._taken):
-            is_new &= ~are_among(records.digests(self._columns), self._taken)
+        digests = records.digests(columns := pull.before["columns"])
+        # Stretches that were pulled again since then have changed what the store holds.
+        again = list(takewhile(lambda one: "replaces" in _facts(one), self._pulls[::-1]))
+        replaced = {_facts(one)["replaces"] for one in again}
+        dropped = self._digests_of([one for one in self._pulls if one.id in replaced], columns)
+        known = known.filter(~are_among(known, dropped))
+        taken = self._digests_of([one for one in again if one.id not in replaced], columns)
+        is_new = ~are_among(digests, pl.concat([known, taken]))
         if self._is_upsert:
             return is_new
         position = pl.col("position")
@@ -120,8 +126,7 @@ class Increments:
                 "have been counted already. Check how the cursor is passed on (`incremental.param`"
                 ", or the query), or use `mode: upsert` with `record_key`."
             )
-        is_at_cursor = places.select(position <= self._bound(pull.before["cursor"])).to_series()
-        is_doubtful = is_new & is_at_cursor.fill_null(False)
+        is_doubtful = is_new & _mask(places, position <= self._bound(pull.before["cursor"]))
         doubtful, gone = int(is_doubtful.sum()), int((~are_among(known, digests)).sum())
         if not (doubtful and gone):
             return is_new
@@ -136,30 +141,36 @@ class Increments:
         pull.note(Finding("changed_records", message, holds=True))
         return is_new
 
-    def _stretch_of(self, dropped: Delivery) -> Iterator[Arrival]:
-        """The records of a dropped pull as the source has them now, if it has corrected any."""
+    def _stretch_of(self, dropped: Delivery, ahead: Cursor) -> Iterator[Arrival]:
+        """A dropped pull's records as the source has them now, if it has corrected or added any.
+
+        What is only added from `ahead` on is left to the pull of new records.
+        """
         facts = _facts(dropped)
         since = self._to_ask({}) | facts["since"]
         pull, file, records = self._pulled(since, facts)
         places, digests = self._places(records, since), records.digests(self._columns)
         own = self._digests_of([dropped])
-        low, high = facts["span"]
-        neighbours = [
-            one
-            for one in self._standing()
-            if one is not dropped and _facts(one)["span"][1] >= low
-            if _facts(one)["span"][0] <= high
-        ]
-        is_inside = pl.col("position").is_between(self._bound(since), self._bound(facts["cursor"]))
-        is_wanted = places.select(is_inside.fill_null(False)).to_series() | are_among(digests, own)
-        is_wanted &= ~are_among(digests, pl.concat([self._digests_of(neighbours), self._taken]))
-        is_same = are_among(digests.filter(is_wanted), own)
-        if is_same.all():
+        ends = places.select(low=self._bound(since).min(), high=self._bound(facts["cursor"]).max())
+        low, high = ends.row(0) if places.height else (0, 0)
+        low, high = min(low, facts["span"][0]), max(high, facts["span"][1])
+        spans = ((one, *_facts(one)["span"]) for one in self._standing() if one is not dropped)
+        neighbours = [one for one, first, last in spans if first <= high and last >= low]
+        position, is_own = pl.col("position"), are_among(digests, own)
+        is_inside = position.is_between(self._bound(since), self._bound(facts["cursor"]))
+        is_other = _mask(places, is_inside) & ~is_own
+        is_wanted = (is_own | is_other) & ~are_among(digests, self._digests_of(neighbours))
+        earlier = self._digests_of([one for one in neighbours if one.sequence < dropped.sequence])
+        is_corrected = is_own.sum() < len(own) and (is_other & ~are_among(digests, earlier)).any()
+        is_added = is_wanted & is_other & _mask(places, position < self._bound(ahead))
+        if not (is_wanted.any() and (is_corrected or is_added.any() or dropped.expired)):
             self._feed.notes.append(
-                f"{self._feed.name}: the source has corrected no record of delivery {dropped.id}, "
-                f"which was {dropped.status}. Runs keep asking for {_ASKED_AGAIN_FOR.days} days."
+                f"{self._feed.name}: the source has nothing to take the place of delivery "
+                f"{dropped.id}, which was {dropped.status}. It is asked for "
+                f"{_ASKED_AGAIN_FOR.days} days."
             )
             return
+        is_same = is_own.filter(is_wanted)
         # The gates let a withdrawn delivery pass, and would let its records pass again.
         was_published = dropped.status == "withdrawn" or facts.get("was_published", False)
         is_unsafe = was_published and (is_same.any() or dropped.expired)
@@ -179,7 +190,6 @@ class Increments:
             "replaces": dropped.id,
             "was_published": was_published,
         }
-        self._taken = pl.concat([self._taken, digests.filter(is_wanted)])
         yield self._arrival(file, pull, places, is_wanted)
 
     def _standing(self) -> list[Delivery]:
@@ -187,13 +197,15 @@ class Increments:
         replaced = {_facts(one).get("replaces") for one in self._pulls}
         return [one for one in self._pulls if one.id not in replaced]
 
-    def _digests_of(self, deliveries: list[Delivery]) -> pl.Series:
+    def _digests_of(self, deliveries: list[Delivery], columns: Sequence[str] = ()) -> pl.Series:
         kept = (
-            PulledRecords(self._feed.kept_bytes(one), one.source, one.pull).digests(self._columns)
+            PulledRecords(self._feed.kept_bytes(one), one.source, one.pull).digests(
+                columns or self._columns
+            )
             for one in deliveries
             if not one.expired
         )
-        return pl.concat([self._taken.clear(), *kept])
+        return pl.concat([unpacked(b""), *kept])
 
     def _to_ask(self, cursor: Cursor) -> dict[str, str]:
         return {
@@ -265,6 +277,10 @@ class Increments:
 
 def _facts(delivery: Delivery) -> Mapping[str, Any]:
     return delivery.pull or {}
+
+
+def _mask(places: pl.DataFrame, condition: pl.Expr) -> pl.Series:
+    return places.select(condition.fill_null(False)).to_series()
 
 
 def _is_asked_for_again(delivery: Delivery) -> bool:

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from functools import partial
 
-from hypernorm.errors import DeliveryError, UsageError
+from hypernorm.errors import UsageError
 from hypernorm.sources.files import find_files, is_pattern, name_order
 from hypernorm.workflows.committing import follow_up, until_committed
+from hypernorm.workflows.continuity import dataset_to_write
 from hypernorm.workflows.conversion import Progress
 from hypernorm.workflows.feed import Feed
 from hypernorm.workflows.intake import Arrival, Intake
@@ -25,10 +26,8 @@ def run(
     workspace: Workspace, names: Sequence[str], progress: Progress, handed: Arrivals | None = None
 ) -> RunReport:
     """What is `handed` in takes the place of the connectors' sources."""
-    dataset, rates = workspace.dataset(), workspace.rate_supply(may_fetch=True)
-    notes: list[str] = []
-    if workspace.version_to_fill_from(dataset):
-        notes, dataset = _fill_new_version(workspace, progress), workspace.dataset()
+    dataset, notes = dataset_to_write(workspace, progress)
+    rates = workspace.rate_supply(may_fetch=True)
     peers = Peers([name for name in names if not dataset.history(name).with_status("published")])
 
     def advance(source: str, rows: int) -> None:
@@ -58,20 +57,6 @@ def run(
         for report in sorted(feed.reports.values(), key=lambda one: name_order(one.source))
     )
     return RunReport(tuple(reports), tuple(dict.fromkeys(notes)))
-
-
-def _fill_new_version(workspace: Workspace, progress: Progress) -> list[str]:
-    from hypernorm.workflows.replay import ReplayOptions, replay
-
-    report = replay(workspace, (), ReplayOptions("apply"), progress)
-    if objections := [one for result in report.connectors for one in result.objections]:
-        first = objections[0]
-        raise DeliveryError(
-            first.finding.code,
-            f"Version {report.version} was not filled, since {first.source} would be held: "
-            f"{first.finding.message} For all the findings: hypernorm replay",
-        )
-    return [f"Version {report.version} was filled from the kept bytes.", *report.notes]
 
 
 def _run_to_the_end(feed: Feed, arrivals: Arrivals) -> None:
