@@ -180,7 +180,10 @@ def _source(written: Any) -> str | RemoteSource:
             )
         written = {"url": written}
     if not isinstance(written, dict):
-        raise ValueError("expected a path, a glob, a URL, or a mapping with `url`")
+        raise ValueError(
+            "expected a path, a URL, or a mapping with `url`. For several files, write a glob, "
+            "such as feeds/*.csv"
+        )
     return model_for(written).model_validate(written)
 
 

@@ -1,15 +1,16 @@
 """Turns plain data into the model, and goes on past each fault to find the others."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from hypernorm.contract.document import Document, Place
+from hypernorm.contract.hints import advice_on, meant_by, shape_advice, synonym
 from hypernorm.contract.model import Contract, json_schema
 from hypernorm.contract.source import model_for
-from hypernorm.phrases import nearest, suggestion
 
 _EXPECTED = {
     "bool": "true or false",
@@ -21,6 +22,7 @@ _EXPECTED = {
     "string": "text",
     "tuple": "a list",
 }
+_schema = cache(json_schema)
 
 
 def build_contract(document: Document) -> tuple[Contract, list[Place]]:
@@ -69,12 +71,26 @@ def _mend(document: Document, place: Place, error: ErrorDetails) -> tuple[str, b
     # Each kind of source has keys of its own, and the same key is not offered as the cure.
     known = model_for(data).model_fields if is_source else _keys_at(place[:-1])
     keys = sorted(set(known) - {last})
-    meant = nearest(str(last), keys)
+    home = None if synonym(str(last), keys) else _home_of(str(last), place[:-1], keys)
+    if home:
+        return f'"{last}" is not a key here. It goes {home}', False
+    meant = meant_by(str(last), keys)
     mended = meant is not None and meant not in data and place == error["loc"]
     if meant is not None and mended:
         data[meant] = value
         document.copy_lines(place, (*parents, meant))
-    return f'"{last}" is not a key here. {suggestion(str(last), keys)}', mended
+    return f'"{last}" is not a key here. {advice_on(str(last), keys)}', mended
+
+
+def _home_of(key: str, place: Place, keys: list[str]) -> str | None:
+    """Where a key belongs that is written one level too high or too low."""
+    if below := [f"`{one}`" for one in keys if key in _keys_at((*place, one))]:
+        return f"under {' or '.join(below)}"
+    if place and key in _keys_at(place[:-1]):
+        return f"beside `{place[-1]}`"
+    if place[2:] == ("source",) and key in _keys_at((*place[:2], "format")):
+        return "under the connector's `format`"
+    return None
 
 
 def _message(error: ErrorDetails) -> str:
@@ -86,17 +102,21 @@ def _message(error: ErrorDetails) -> str:
         return f"needs `{last}`" if isinstance(last, str) else "needs two items, as in [0, null]"
     if kind == "literal_error":
         choices = error["ctx"]["expected"].replace(" or ", ", ")[1:-1].split("', '")
-        return f'"{found}" is not allowed. {suggestion(str(found), choices)}'
+        return f'"{found}" is not allowed. {advice_on(str(found), choices)}'
     if expected := _EXPECTED.get(kind.split("_")[0]):
         shown = {dict: "a mapping", list: "a list", type(None): "nothing"}.get(type(found))
         if "source" in error["loc"][2:3] and not (shown or kind.startswith(("int", "bool"))):
             shown = "text"  # It may be a secret.
-        return f"expected {expected}, found " + (shown or f'"{found}"')
+        return (
+            f"expected {expected}, found "
+            + (shown or f'"{found}"')
+            + shape_advice(error["loc"], found)
+        )
     return error["msg"].replace("Input should", "must").replace("Tuple should", "must")
 
 
 def _keys_at(place: Place) -> Iterator[str]:
-    schema = json_schema()
+    schema = _schema()
 
     def options(node: dict[str, Any]) -> Iterator[dict[str, Any]]:
         if "$ref" in node:
