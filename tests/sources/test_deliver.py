@@ -78,10 +78,10 @@ def test_a_delivery_is_redacted_kept_and_judged_as_a_file_is(site, stored, kind)
 def test_an_iterator_that_fails_stores_nothing(site):
     def records():
         yield from RECORDS
-        raise ConnectionError
+        raise RuntimeError
 
     site.contract(FIELDS)
-    with pytest.raises(ConnectionError):
+    with pytest.raises(RuntimeError):
         site.project.deliver(records())
     assert not site.store.exists()
 
