@@ -64,6 +64,15 @@ def test_a_log_that_was_rewritten_is_held(site, rewritten):
     assert site.rows("id") == ["a", "b"]
 
 
+@pytest.mark.parametrize(("name", "first"), [("app.csv", csv("a 1 1")), ("app.jsonl", "\ufeff")])
+def test_blank_lines_alone_are_no_delivery(site, name, first):
+    site.contract(FIELDS, mode="log")
+    for piece in (first, "\n", " \r\n"):
+        site.put(f"in/{name}", piece, "ab")
+        site.run()
+    assert site.rows("rows_read", table="ledger") == [1] * name.endswith("csv")
+
+
 def test_a_window_that_moves_on_is_no_log(site):
     site.contract(FIELDS, mode="log")
     deliver(site, "app.csv", "a 1 1", "b 1 1", "c 1 1")

@@ -18,7 +18,7 @@ from hypernorm.records import Wanted
 
 _SYNTAX = '\r\n",'
 # Few column names start with a digit, and few records are without a number or a time.
-_RECORD = re.compile(rb'\s*(?:[^\r\n]*(?:[,;|\t]|  ) *)?"?[-+]?[0-9]')
+_RECORD = re.compile(rb'\s*+(?:(?:[^\r\n]*|(?:"[^"]*+"|[^"\r\n])*)(?:[,;|\t]|  ) *+)?"?[-+]?[0-9]')
 _RECORDS_AFTER_STRAY_QUOTE = 3
 _WINDOW = 1 << 16
 

@@ -7,6 +7,7 @@ start to that delivery's end. So a log is still followed after it is renamed or 
 import hashlib
 import re
 import tempfile
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -123,6 +124,8 @@ class LogIntake(Intake):
             records = header or growing.header_size(scratch, *reading)
             end = 0 if starts_cut else growing.whole_size(scratch, *reading)
             line = _bytes_at(scratch, records)
+            if line and len(line) < _PIECE and not line.removeprefix(BOM_UTF8).strip():
+                return _Cut(None, last)
             # Nothing will finish such a line, so it is put before a person, and the log goes on.
             unfinished = end <= records and (
                 (starts_cut and _has_line_end(line))
