@@ -1,6 +1,7 @@
 """Finds the deliveries of a log that are not simply its next whole lines."""
 
 import mmap
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -13,6 +14,7 @@ from hypernorm.workflows.opening import wanted_by
 
 _LINES_COMPARED = 3
 _WINDOW = 1 << 16
+_RECORD = re.compile(rb'(?:"[^"]*"|[^\r\n])+')
 
 
 def log_findings(feed: Feed, history: History, delivery: Delivery) -> Iterator[Finding]:
@@ -61,7 +63,10 @@ def _overlaps(feed: Feed, history: History, last: Delivery, new: Delivery) -> bo
     if first.expired or not first.size:
         return False
     with _records(feed, first) as (old, old_start):
-        return opening.splitlines()[:1] == old[old_start : old_start + _WINDOW].splitlines()[:1]
+        return (
+            _RECORD.findall(opening)[:1]
+            == _RECORD.findall(old[old_start : old_start + _WINDOW])[:1]
+        )
 
 
 @contextmanager

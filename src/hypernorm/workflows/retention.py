@@ -8,7 +8,7 @@ from functools import partial
 import polars as pl
 
 from hypernorm.contract.column_names import is_within
-from hypernorm.contract.connector import duration
+from hypernorm.contract.durations import duration
 from hypernorm.phrases import counted
 from hypernorm.store.dataset import Dataset, now
 from hypernorm.store.receipts import Delivery, Event

@@ -13,8 +13,14 @@ from hypernorm.contract.column_names import fold
 from hypernorm.read.lines import PLACEHOLDER
 from hypernorm.read.names import Paths
 from hypernorm.read.redaction.job import Job
-from hypernorm.read.xml.leaves import OWN_TEXT, leaves_of, paths_by_level, unnumbered_path
-from hypernorm.read.xml.reader import XmlReader, fault_of, matched_leaves, text_of, unmatched_leaves
+from hypernorm.read.xml.leaves import (
+    OWN_TEXT,
+    leaves_of,
+    paths_by_level,
+    unmatched_leaves,
+    unnumbered_path,
+)
+from hypernorm.read.xml.reader import XmlReader, fault_of, matched_leaves, text_of
 
 
 def redact_xml(job: Job) -> None:
