@@ -17,7 +17,7 @@ Json = dict[str, Any]
 _FACETS = "https://openlineage.io/spec/facets"
 _FACET_VERSIONS = {
     "ColumnLineageDatasetFacet": "1-2-0",
-    "SchemaDatasetFacet": "1-1-1",
+    "SchemaDatasetFacet": "1-2-0",
     "OutputStatisticsOutputDatasetFacet": "1-0-2",
     "ErrorMessageRunFacet": "1-0-1",
 }
