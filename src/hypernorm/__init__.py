@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from hypernorm.rates import RatesSummary, RatesUpdate
     from hypernorm.rates.quote import Quote
     from hypernorm.workflows.check import CheckReport
+    from hypernorm.workflows.compact import Compaction
     from hypernorm.workflows.decisions import Decision
     from hypernorm.workflows.diff import DiffReport
     from hypernorm.workflows.explain import Explanation
@@ -43,11 +44,13 @@ if TYPE_CHECKING:
     from hypernorm.workflows.standalone import Record
     from hypernorm.workflows.status import Status
     from hypernorm.workflows.testing import ContractTests
+    from hypernorm.workflows.verify import Verification
 
     __version__: str
 
 __all__ = [
     "CheckReport",
+    "Compaction",
     "ContractError",
     "ContractTests",
     "Decision",
@@ -75,6 +78,7 @@ __all__ = [
     "Status",
     "StoreError",
     "UsageError",
+    "Verification",
     "infer",
     "init",
     "json_schema",
@@ -83,6 +87,7 @@ __all__ = [
 # Loaded on first use, so that `hypernorm --help` does not wait for Polars.
 _HOMES = {
     "CheckReport": "workflows.check",
+    "Compaction": "workflows.compact",
     "ContractError": "errors",
     "ContractTests": "workflows.testing",
     "Decision": "workflows.decisions",
@@ -110,6 +115,7 @@ _HOMES = {
     "Status": "workflows.status",
     "StoreError": "errors",
     "UsageError": "errors",
+    "Verification": "workflows.verify",
     "infer": "workflows.infer",
     "init": "workflows.init",
     "json_schema": "contract.model",

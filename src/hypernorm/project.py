@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import (
     TYPE_CHECKING,
@@ -175,7 +176,9 @@ class Project:
         from hypernorm.workflows.deliver import deliver
 
         connector = self._workspace.connector_name(connector)
-        return self._passed_on(deliver, self._workspace, connector, data, name, progress)
+        # An OSError from the caller's iterator is no fault of the store.
+        call = partial(deliver, self._workspace, connector, data, name, progress)
+        return passed_on(self._workspace, call)
 
     def resolve(self) -> "ResolveReport":
         """Matches entities, then settles conflicts. `run` does this too, given a `key`."""

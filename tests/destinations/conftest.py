@@ -5,6 +5,7 @@ import duckdb
 import pytest
 
 from tests.servers.postgres import postgres, postgres_server  # noqa: F401
+from tests.servers.s3 import s3, s3_server  # noqa: F401
 
 NO_DOWNLOADS = {"autoinstall_known_extensions": False}
 

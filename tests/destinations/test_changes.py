@@ -4,11 +4,17 @@ from decimal import Decimal
 
 import pytest
 
+from hypernorm import Project
 from hypernorm.store import sweep
 
 FIELDS = {"id": {"type": "string"}, "n": {"type": "integer"}}
 UPSERT = {"mode": "upsert", "record_key": ["id"]}
 LENIENT = {"gates": {"max_quarantined_percent": 100}}
+
+
+def only(engine):
+    """For what is decided before any SQL is written."""
+    return pytest.mark.parametrize("warehouse", [engine], indirect=True)
 
 
 def moved(site, table=0):
@@ -17,6 +23,7 @@ def moved(site, table=0):
     return loaded["added"], loaded["removed"]
 
 
+@only("postgresql")
 def test_each_delivery_arrives_once_and_a_held_one_only_when_approved(site, warehouse, declare):
     declare(FIELDS)
     site.put("in/1.csv", "id,n\na,1\n")
@@ -31,6 +38,7 @@ def test_each_delivery_arrives_once_and_a_held_one_only_when_approved(site, ware
     assert moved(site) == (0, 0)
 
 
+@only("duckdb")
 def test_snapshots_replace_and_come_back(site, warehouse, declare):
     declare(FIELDS, mode="snapshot")
     for name, rows in enumerate(["a,1\nb,2", "a,3\nc,4", "a,1\nb,2"]):
@@ -52,6 +60,7 @@ def test_an_upsert_sends_only_the_rows_that_changed(site, warehouse, declare):
     assert warehouse.rows("id, n") == [("a", 1), ("b", 2), ("c", 3)]
 
 
+@only("postgresql")
 def test_a_replay_and_its_undo_are_carried_over(site, warehouse, declare):
     declare(FIELDS)
     site.put("in/1.csv", "id,n\na,1\nb,0\nc,3\n")
@@ -65,6 +74,7 @@ def test_a_replay_and_its_undo_are_carried_over(site, warehouse, declare):
     assert warehouse.rows("id, n") == [("a", 1), ("b", 0), ("c", 3)]
 
 
+@only("duckdb")
 def test_rows_arrive_when_their_rate_does(site, warehouse, declare):
     money = {"type": "decimal", "places": 2, "unit": "usd"}
     declare(
@@ -105,6 +115,7 @@ def test_a_new_field_is_added_and_a_new_version_gets_its_own_table(site, warehou
     assert warehouse.rows("id, n, s, w, mine") == before
 
 
+@only("sqlite")
 def test_a_destination_catches_up_after_the_old_files_are_gone(
     site, warehouse, declare, monkeypatch
 ):
@@ -120,6 +131,7 @@ def test_a_destination_catches_up_after_the_old_files_are_gone(
     assert warehouse.rows("id, n") == [("a", 1), ("b", 3)]
 
 
+@only("sqlite")
 def test_a_store_restored_from_a_backup_wins(site, warehouse, declare):
     declare(FIELDS)
     site.put("in/1.csv", "id,n\na,1\n")
@@ -133,7 +145,7 @@ def test_a_store_restored_from_a_backup_wins(site, warehouse, declare):
     assert warehouse.rows("id") == [("a",), ("c",)]
 
 
-@pytest.mark.parametrize("warehouse", ["sqlite"], indirect=True)
+@only("sqlite")
 def test_retain_reaches_the_quarantine_of_every_version(site, warehouse, declare):
     tables = {"tables": "quarantine"}
     site.put("in/1.csv", "id,n\na,1\nb,private\n")
@@ -147,6 +159,7 @@ def test_retain_reaches_the_quarantine_of_every_version(site, warehouse, declare
         assert warehouse.rows("raw", f"hypernorm_v{version}_quarantine") == [(None,)]
 
 
+@only("postgresql")
 def test_resolved_rows_follow_an_edit_of_the_rules(site, warehouse, declare):
     def with_rule(rule):
         fields = FIELDS | {"n": {"type": "integer", "on_conflict": rule}}
@@ -170,9 +183,10 @@ def test_resolved_rows_follow_an_edit_of_the_rules(site, warehouse, declare):
     assert [moved(site, table) for table in range(2)] == [(0, 0)] * 2
 
 
+@only("sqlite")
 def test_any_history_leaves_the_rows_of_a_plain_model(site, warehouse, declare):
     """The destination is away for some steps, and catches up on several at once."""
-    dice, live = random.Random(warehouse.engine), {}
+    dice, live = random.Random(3), {}
     for step in range(12):
         is_away = step % 3 == 1
         site.contract(FIELDS, **UPSERT) if is_away else declare(FIELDS, **UPSERT)
@@ -189,7 +203,7 @@ def test_any_history_leaves_the_rows_of_a_plain_model(site, warehouse, declare):
             assert warehouse.rows("id, n") == sorted(newest.items())
 
 
-@pytest.mark.parametrize("warehouse", ["sqlite"], indirect=True)
+@only("sqlite")
 def test_rows_that_are_handed_in_arrive_and_a_run_catches_up(site, warehouse, declare):
     declare(FIELDS, source=None)
     assert site.project.deliver([{"id": "a", "n": 1}]).destinations[0].tables[0].added == 1
@@ -198,3 +212,28 @@ def test_rows_that_are_handed_in_arrive_and_a_run_catches_up(site, warehouse, de
     declare(FIELDS, source=None)
     assert moved(site) == (1, 0)
     assert warehouse.rows("id, n") == [("a", 1), ("b", 2)]
+
+
+@only("sqlite")
+def test_compaction_moves_no_row(site, warehouse, declare):
+    declare(FIELDS)
+    for n in range(3):
+        site.put(f"in/{n}.csv", f"id,n\nk{n},{n}\n")
+        site.run()
+    compaction = site.project.compact()
+    assert compaction.files_after < compaction.files_before
+    assert moved(site) == (0, 0)
+    site.cli("withdraw", "in/1.csv")
+    assert warehouse.rows("n") == [(0,), (2,)]
+
+
+@only("sqlite")
+def test_a_store_in_a_bucket_fills_a_destination(site, warehouse, declare, s3):
+    declare(FIELDS, {"openlineage": "events.jsonl"}, **UPSERT)
+    for name, rows in enumerate(["a,1\nb,2", "b,3"]):
+        site.put(f"in/{name}.csv", f"id,n\n{rows}\n")
+        (loaded,) = Project(site.path, f"{s3.url}/store").run().destinations[0].tables
+    assert (loaded.added, loaded.removed) == (1, 1)
+    assert warehouse.rows("id, n") == [("a", 1), ("b", 3)]
+    named = f'"namespace": "{s3.url}", "name": "store/hypernorm/v1/canonical"'
+    assert named in (site.folder / "events.jsonl").read_text()

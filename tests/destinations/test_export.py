@@ -29,6 +29,7 @@ def test_every_table_can_be_exported_and_again(site, warehouse):
         assert warehouse.rows("count(*)", name) == [(rows,)]
 
 
+@pytest.mark.parametrize("warehouse", ["sqlite"], indirect=True)
 def test_an_export_takes_a_name_and_keeps_it_for_one_meaning(site, warehouse):
     site.contract(FIELDS)
     site.put("in/1.csv", "name,n\na,1\n")

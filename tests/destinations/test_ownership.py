@@ -33,6 +33,7 @@ def test_a_table_that_took_the_place_of_ours_is_not_ours(site, warehouse, loaded
     assert warehouse.rows("*") == [(7,)]
 
 
+@pytest.mark.parametrize("warehouse", ["sqlite"], indirect=True)
 def test_another_store_cannot_overwrite_the_table(site, warehouse, loaded):
     shutil.rmtree(site.store)
     site.put("in/1.csv", "n\n9\n")
@@ -43,6 +44,7 @@ def test_another_store_cannot_overwrite_the_table(site, warehouse, loaded):
     assert warehouse.rows("n") == [(9,)]
 
 
+@pytest.mark.parametrize("warehouse", ["sqlite"], indirect=True)
 def test_rows_that_someone_deleted_come_back(site, warehouse, loaded):
     warehouse.sql("DELETE FROM hypernorm_v1")
     assert "filled again" in site.cli("run")

@@ -67,12 +67,11 @@ def _changes_since(
         return None
     if before.is_empty():
         return Changes(before.select(ROW_ID), new)
-    after = new.select(*ROW_ID, digest)
-    same = after.join(before.lazy(), before.columns, "semi").collect(engine="streaming")
-    return Changes(
-        before.join(same, ROW_ID, "anti").select(ROW_ID),
-        new.join(same.lazy(), ROW_ID, "anti", maintain_order="left"),
-    )
+    # The digest covers the delivery too, and numbers are quicker to join than its id.
+    key, after = ["_row", "_digest"], new.with_columns(digest)
+    leaving = before.lazy().join(after.select(key), key, "anti").select(ROW_ID)
+    arriving = after.join(before.lazy().select(key), key, "anti", maintain_order="left")
+    return Changes(leaving.collect(engine="streaming"), arriving.drop("_digest"))
 
 
 def _only_in(files: Files, others: Files) -> Files:
