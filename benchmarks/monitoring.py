@@ -1,9 +1,10 @@
 """How many silent changes of unit are held, and how many sound deliveries are, by shape of data.
 
-    python benchmarks/monitoring.py [--seeds N] [--only WORD] [--verbose]
+    python benchmarks/monitoring.py [--seeds N] [--only WORD] [--lasting] [--verbose]
 
 Each shape is a generated feed of 40 deliveries with no range declared. It has one column for each
-of its faults. From the eighth delivery on, every fifth has every column in the wrong unit.
+of its faults. From the eighth delivery on, every fifth has every column in the wrong unit. With
+--lasting, all from then on do.
 """
 
 import argparse
@@ -104,7 +105,7 @@ SHAPES: dict[str, tuple[Kind, int, Values]] = {
     ),
     "orders, 85% zeros": (MONEY, 7, each(60, lambda c, _: order(c) * (c.random() < 0.15))),
     "orders and refunds": (MONEY, 7, each(40, lambda c, _: order(c) * c.choice([1, 1, -1]))),
-    "a price list": (MONEY, 1, each(25, lambda c, _: c.choice(PRICES) * 1)),
+    "a price list": (MONEY, 1, each(25, lambda c, _: c.choice(PRICES))),
     "a daily total, low at weekends": (
         MONEY,
         1,
@@ -153,17 +154,17 @@ SHAPES: dict[str, tuple[Kind, int, Values]] = {
 }
 
 
-def trial(name: str, seed: int, folder: Path, *, verbose: bool) -> Counter[str]:
+def trial(name: str, seed: int, folder: Path, *, lasting: bool, verbose: bool) -> Counter[str]:
     kind, days, values = SHAPES[name]
     chance = Random(f"{name} {seed}")
-    spoiled = range(7 + seed % 5, DELIVERIES, 5) if kind is not NUMBER else ()
+    spoiled = range(7 + seed % 5, DELIVERIES, 1 if lasting else 5) if kind is not NUMBER else ()
     columns = {f"c{at}": fault for at, fault in enumerate(kind.faults)}
     places = 0 if kind.field["type"] == "integer" else 2
     for at in range(DELIVERIES):
         sound = [round(value, places) for value in values(chance, at)]
         lines = [",".join(["day", *columns])]
         for row, value in enumerate(sound):
-            day = date(2021, 1, 1) + timedelta(at * days + row * days // len(sound))
+            day = date(2021, 1, 4) + timedelta(at * days + row * days // len(sound))
             cells = (change(value) if at in spoiled else value for change in kind.faults.values())
             lines.append(",".join([str(day), *(f"{cell:.{places}f}" for cell in cells)]))
         (path := folder / f"{at}.csv").write_text("\n".join(lines) + "\n")
@@ -194,6 +195,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--only", default="", help="the shapes with this in their name")
+    parser.add_argument("--lasting", action="store_true", help="the vendor never changes back")
     parser.add_argument("--verbose", action="store_true", help="show why sound ones were held")
     arguments = parser.parse_args()
     total: Counter[str] = Counter()
@@ -202,7 +204,9 @@ def main() -> None:
         counts: Counter[str] = Counter()
         for seed in range(arguments.seeds):
             with tempfile.TemporaryDirectory() as folder:
-                counts += trial(name, seed, Path(folder), verbose=arguments.verbose)
+                counts += trial(
+                    name, seed, Path(folder), lasting=arguments.lasting, verbose=arguments.verbose
+                )
         missed = ", ".join(f"{key} {n}" for key, n in counts.items() if key.startswith("missed"))
         print(f"{_line(name, counts)}  {missed}", flush=True)
         total += counts

@@ -9,8 +9,10 @@ from hypernorm.contract.section import Section
 # The findings that a contract may keep from holding a delivery.
 Suspicion = Literal[
     "suspected_unit",
+    "level_shift",
     "suspected_sentinel",
     "turned_null",
+    "coverage_dropped",
     "suspected_rename",
     "swapped_day_month",
     "shifted_hours",

@@ -1,14 +1,19 @@
 """Everything that is known when a delivery is judged."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, time
+from typing import Protocol
 
 from hypernorm.contract.plan import FieldPlan, Plan, vendor_zone
 from hypernorm.contract.thresholds import Thresholds
+from hypernorm.findings import Finding
+from hypernorm.monitor.expectation import DAY
 from hypernorm.monitor.observer import Observer
 from hypernorm.monitor.profile import Profile
 from hypernorm.monitor.tally import Tally
+
+Span = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -17,8 +22,8 @@ class Past:
 
     profile: Profile
     rows_read: int
-    first_time: float | None
-    last_time: float | None
+    # The first and the last.
+    times: Span | None
     unmatched: tuple[str, ...]
     # The code and field of each of its findings, and of those that a person overruled.
     reported: frozenset[tuple[str, str | None]] = frozenset()
@@ -26,9 +31,7 @@ class Past:
 
     @property
     def time(self) -> float | None:
-        if self.first_time is None or self.last_time is None:
-            return None
-        return (self.first_time + self.last_time) / 2
+        return sum(self.times) / 2 if self.times else None
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,42 @@ class FirstLook:
 
     delivery: Past
     fields: Mapping[str, FieldPlan]
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """The delivery before this one, if it was not published."""
+
+    profile: Profile
+    findings: Sequence[Finding]
+    # How many in a row were not.
+    count: int
+
+
+class Surroundings(Protocol):
+    """What takes time to find out, and so is asked for only where it would decide something."""
+
+    def other_connectors(self) -> Mapping[str, Sequence[Past]]:
+        """Their published deliveries around this one's records in time."""
+
+    def first_looks(self) -> Mapping[str, FirstLook]:
+        """Those of the other connectors that are new in this run."""
+
+    def written(self, field: FieldPlan, row: int) -> str | None:
+        """The vendor's own text in a field, by `_row`."""
+
+    def first_texts(self, columns: Sequence[str]) -> Mapping[str, Sequence[str]]:
+        """The vendor's own text in the first rows of some columns."""
+
+    def distinct(self, columns: Sequence[str]) -> Mapping[str, Sequence[str]]:
+        """All the values of those columns that have few."""
+
+
+def on_a_weekend(times: Span | None) -> bool:
+    if times is None or times[1] - times[0] > 2 * DAY:
+        return False
+    # The first day of 1970 was a Thursday.
+    return sum(times) / 2 // DAY % 7 in (2, 3)
 
 
 @dataclass(frozen=True)
@@ -49,10 +88,10 @@ class Case:
     # The last ones to arrive, oldest first, and those around this one's records in time.
     latest: Sequence[Past]
     nearby: Sequence[Past]
-    # Asked only where the connector's own history has nothing to say.
-    other_connectors: Callable[[], Mapping[str, Sequence[Past]]]
-    # The vendor's own text in a field, by `_row`. This reads the delivery again.
-    written: Callable[[FieldPlan, int], str | None]
+    doubt: Doubt | None
+    # It has what was new since the last pull, so its size depends on when it was pulled.
+    is_incremental: bool
+    around: Surroundings
 
     @property
     def fields(self) -> dict[str, FieldPlan]:
@@ -60,30 +99,45 @@ class Case:
         return self.plan.eras[max(self.tally.eras, default=-1)].fields
 
     @property
-    def times(self) -> tuple[float, float] | None:
+    def times(self) -> Span | None:
         counts = self.observer.counts.get(self.plan.contract.record_time or "")
         if counts and counts.lowest and counts.highest:
             return counts.lowest.value, counts.highest.value
         return None
 
-    def change_line(self, rule: str, after: float | None = None, start: float | None = None) -> str:
-        """A `changes` entry for the records from `start` on, which leaves those up to `after`.
-
-        By default that is this delivery, and what was published before.
-        """
+    def advice(self, rule: str) -> str:
+        """Where a rule has to go to mend this delivery, and leave the published ones alone."""
+        if not self.latest:
+            return f"correct the connector: {rule}"
         name = self.plan.contract.record_time or ""
-        if start is None:
-            ends = [one.last_time for one in (*self.latest, *self.nearby) if one.last_time]
-            after = max(ends, default=None)
-            times = [one for one in self.observer.with_rejected.get(name, ()) if one is not None]
-            start = min([*times, *(self.times or ())], default=None)
-        if start is None or (after is not None and after >= start) or name not in self.fields:
-            return f"changes: [{{from_delivery: {self.delivery}, {rule}}}]"
-        is_date = self.fields[name].field.type == "date"
-        moment = datetime.fromtimestamp(
-            start, UTC if is_date else vendor_zone(self.fields[name].rules)
-        )
+        ends = [one.times[1] for one in (*self.latest, *self.nearby) if one.times]
+        times = [one for one in self.observer.with_rejected.get(name, ()) if one is not None]
+        start = min([*times, *(self.times or ())], default=None)
+        after = max(ends, default=None)
+        # Old records come again in these modes, and then in the vendor's new way.
+        is_revised = self.plan.connector.mode in ("snapshot", "upsert")
+        if start is None or is_revised or (after and after >= start) or name not in self.fields:
+            return self.advice_by_delivery(rule)
+        return self.advice_by_time(rule, after, start)
+
+    def advice_by_delivery(self, rule: str) -> str:
+        return self._with_change(f"{{from_delivery: {self.delivery}, {rule}}}")
+
+    def advice_by_time(self, rule: str, after: float | None, start: float) -> str:
+        """For the records from `start` on, and not those up to `after`."""
+        moment = moment_of(self.fields[self.plan.contract.record_time or ""], start)
         midnight = datetime.combine(moment.date(), time(), moment.tzinfo)
         is_new_day = after is None or after < midnight.timestamp()
         shown = moment.date() if is_new_day else f'"{moment.isoformat(timespec="seconds")}"'
-        return f"changes: [{{from: {shown}, {rule}}}]"
+        return self._with_change(f"{{from: {shown}, {rule}}}")
+
+    def _with_change(self, change: str) -> str:
+        if self.plan.connector.changes:
+            return f"add to the end of the connector's changes: {change}"
+        return f"add to the connector: changes: [{change}]"
+
+
+def moment_of(plan: FieldPlan, seconds: float) -> datetime:
+    """On the vendor's own clock."""
+    zone = UTC if plan.field.type == "date" else vendor_zone(plan.rules)
+    return datetime.fromtimestamp(min(max(seconds, -6e10), 2.5e11), zone)

@@ -1,7 +1,7 @@
 """Finds a column's name, or a column that is not read, saying another unit than the declared."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 
@@ -9,20 +9,17 @@ from hypernorm.contract.measure import Measure, Money
 from hypernorm.contract.plan import FieldPlan
 from hypernorm.findings import Finding
 from hypernorm.monitor.case import Case
+from hypernorm.monitor.explanations import declaration_rule
 from hypernorm.units import UnitError
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])\d?|[A-Z]?[a-z]+\d?|[°%€£$][A-Z]?")
 _NAMES_A_UNIT = re.compile(
-    r"curr|ccy|^cur$|w(?:ä|ae?)hrung|devise|moneda|divisa|valuta|unit(?!.?(?:price|cost|id))"
+    r"curr(?!ent)|ccy|\bcur\b|wkz|w(?:ä|ae?)hrung|devise|moneda|divisa|valuta|(?<!comm)(?<!opport)unit(?!.?(?:price|cost|id))"
     r"|uom|einheit|unidad|eenheid|scale|measure",
     re.IGNORECASE,
 )
 # Codes and units that are more often plain words in a column's name.
 _WORDS = re.compile("[adhinrstv]|all|am|at|bob|cup|gel|in|mad|min|mop|pen|rub|sos|top|try", re.I)
-
-
-def may_name_units(columns: Sequence[str]) -> list[str]:
-    return [column for column in columns if _NAMES_A_UNIT.search(column)]
 
 
 def _means(measure: Measure, token: str) -> object | None:
@@ -49,6 +46,12 @@ def _with_static_units(case: Case) -> Iterator[tuple[FieldPlan, Measure, str]]:
             yield plan, plan.measure, plan.declaration.unit or ""
 
 
+def _advice(case: Case, plan: FieldPlan, **update: str) -> str:
+    rule = declaration_rule(plan, plan.declaration.model_copy(update=update))
+    # The declared unit stays for the records that name none, so this one needs no date.
+    return f"correct the connector: {rule}" if "from_field" in update else case.advice(rule)
+
+
 def name_findings(case: Case) -> Iterator[Finding]:
     for plan, measure, declared in _with_static_units(case):
         # Whoever wrote a change knows that the column has kept its old name.
@@ -59,17 +62,23 @@ def name_findings(case: Case) -> Iterator[Finding]:
             if named and not any(measure.agrees(token, declared) for token in named):
                 message = (
                     f'The column "{column}" is named for {named[0]}, but {plan.name} is declared '
-                    f"as {declared}. If the name is right, correct the connector: "
-                    f"unit_declarations: {{{plan.name}: {named[0]}}}"
+                    f"as {declared}. If the name is right, {_advice(case, plan, unit=named[0])}"
                 )
                 # A column with the field's own name may have been named after the field.
                 yield Finding("contradicting_name", message, plan.name, holds=column != plan.name)
 
 
-def column_findings(case: Case, unread: Mapping[str, Sequence[str]]) -> Iterator[Finding]:
-    """`unread` has the distinct values of the columns that `may_name_units`."""
+def column_findings(case: Case) -> Iterator[Finding]:
     fields = list(_with_static_units(case))
-    for column, values in unread.items():
+    columns = [one for one in case.tally.unmatched if fields and _NAMES_A_UNIT.search(one)]
+    if columns and case.observer.is_sampled:
+        # A large delivery is only read again for a column that starts with units, or empty.
+        columns = [
+            column
+            for column, texts in case.around.first_texts(columns).items()
+            if not texts or any(_means(one[1], text) for one in fields for text in set(texts))
+        ]
+    for column, values in case.around.distinct(columns).items():
         served = [
             (plan, measure, declared, [v for v in values if not measure.agrees(v, declared)])
             for plan, measure, declared in fields
@@ -87,7 +96,7 @@ def column_findings(case: Case, unread: Mapping[str, Sequence[str]]) -> Iterator
             if others and not is_confirmed:
                 message = (
                     f'The unmapped column "{column}" says {", ".join(others[:5])}, but {plan.name} '
-                    f"is declared as {declared}. If that is its unit, correct the connector: "
-                    f'unit_declarations: {{{plan.name}: {{from_field: "{column}"}}}}'
+                    f"is declared as {declared}. If that is its unit, "
+                    f"{_advice(case, plan, from_field=column)}"
                 )
                 yield Finding("contradicting_column", message, plan.name, holds=True)

@@ -9,7 +9,7 @@ from fractions import Fraction
 from hypernorm.contract.measure import Money, Quantity
 from hypernorm.contract.plan import FieldPlan
 from hypernorm.contract.rules import UnitDeclaration
-from hypernorm.units import Affine, Unit, UnitError, conversion
+from hypernorm.units import Affine, UnitError, conversion
 
 _POWERS = {1: "tens", 2: "hundreds", 3: "thousands", 6: "millions"}
 _FRACTIONS = {1: "tenths", 2: "hundredths", 3: "thousandths", 6: "millionths"}
@@ -27,6 +27,14 @@ class Explanation:
     # Of two that fit as well, the one that vendors do more often wins. In squared steps.
     rarity: float = 0.0
     is_minor_units: bool = False
+    is_power_of_ten: bool = False
+
+    @property
+    def is_vast(self) -> bool:
+        return not 1 / 50 < abs(self.scale) < 50
+
+    def mended(self, value: float) -> float:
+        return value * self.scale + self.offset
 
 
 def explanations_of(plan: FieldPlan) -> list[Explanation]:
@@ -77,19 +85,29 @@ def _other_units(plan: FieldPlan, measure: Quantity) -> Iterator[Explanation]:
             except UnitError:
                 continue
             name = unit.name if factor == 1 else f"{factor} {unit.name}"
-            yield Explanation(name, *_correction(step, actual), _rule(plan, other), rank * 0.35)
+            yield Explanation(
+                name, *_correction(step, actual), declaration_rule(plan, other), rank * 0.35
+            )
 
 
 def _differences_as_readings(plan: FieldPlan, measure: Quantity) -> Iterator[Explanation]:
-    source: Unit = measure.source(plan.declaration.unit or "")
-    per_unit = conversion(source, measure.unit, "delta").scale
-    for rank, unit in enumerate(measure.catalog.alternatives(measure.unit)):
-        if (added := conversion(unit, source, "absolute").offset) and plan.aliases:
-            shown = float(added / Fraction(plan.declaration.factor))
-            formula = f"{{{plan.aliases[-1]}}} {'-' if shown > 0 else '+'} {abs(shown):.12g}"
+    """The vendor has added the distance between two scales' zeros, which a difference lacks."""
+    declared = plan.declaration
+    source = measure.source(declared.unit or "")
+    step = measure.step(declared.unit or "", declared).affine
+    units = list(enumerate(measure.catalog.alternatives(measure.unit))) if plan.aliases else []
+    # It has converted to the declared unit, or has left that for another.
+    ways = [(1 + rank * 0.4, unit, source) for rank, unit in units]
+    ways += [(1 + rank * 0.4, source, unit) for rank, unit in units]
+    for rarity, own, sent in ways:
+        if added := conversion(own, sent, "absolute").offset / Fraction(declared.factor):
+            formula = f"{{{plan.aliases[-1]}}} {'-' if added > 0 else '+'} {abs(float(added)):.12g}"
             rule = f"formulas: {{{plan.name}: {json.dumps(formula, ensure_ascii=False)}}}"
-            name = f"a difference in {unit.name} that was converted as a reading"
-            yield Explanation(name, 1, float(-added * per_unit), rule, 1 + rank * 0.4)
+            other = declared.model_copy(update={"unit": sent.name})
+            rule += f", {declaration_rule(plan, other)}" if sent != source else ""
+            actual = Affine(Fraction(1), -added).then(measure.step(sent.name, other).affine)
+            name = f"a difference in {own.name} that was converted to {sent.name} as a reading"
+            yield Explanation(name, *_correction(step, actual), rule, rarity)
 
 
 def _minor_units(plan: FieldPlan, money: Money) -> Explanation:
@@ -98,9 +116,17 @@ def _minor_units(plan: FieldPlan, money: Money) -> Explanation:
     other = declared.model_copy(update={"minor_units": not declared.minor_units})
     size = 10.0 ** (digits or 0)
     if declared.minor_units:
-        return Explanation("whole units, not minor ones", size, 0, _rule(plan, other))
+        return Explanation(
+            "whole units, not minor ones",
+            size,
+            0,
+            declaration_rule(plan, other),
+            is_power_of_ten=True,
+        )
     name = "minor units (cents)"
-    return Explanation(name, 1 / size, 0, _rule(plan, other), is_minor_units=True)
+    return Explanation(
+        name, 1 / size, 0, declaration_rule(plan, other), is_minor_units=True, is_power_of_ten=True
+    )
 
 
 def _scaled(plan: FieldPlan, step: Affine, factor: Decimal, name: str) -> Explanation:
@@ -110,8 +136,14 @@ def _scaled(plan: FieldPlan, step: Affine, factor: Decimal, name: str) -> Explan
         name = f"{name} of {plan.declaration.unit}"
     if factor > 0:
         name = f"{name} (a power of ten: {factor.normalize():f})"
-    return Explanation(name, *_correction(step, actual), _rule(plan, other), 4)
+    return Explanation(
+        name,
+        *_correction(step, actual),
+        declaration_rule(plan, other),
+        4,
+        is_power_of_ten=factor > 0,
+    )
 
 
-def _rule(plan: FieldPlan, declaration: UnitDeclaration) -> str:
+def declaration_rule(plan: FieldPlan, declaration: UnitDeclaration) -> str:
     return f"unit_declarations: {{{plan.name}: {declaration.as_yaml()}}}"

@@ -25,6 +25,7 @@ class Extreme:
 @dataclass
 class Counts:
     values: int = 0
+    null_head: int = 0
     null_tail: int = 0
     lowest: Extreme | None = None
     highest: Extreme | None = None
@@ -111,11 +112,16 @@ class Observer:
         elif values and field.type == "timestamp":
             by_hour = Counter(int(value // 3600 % 24) for value in values)
             hours = tuple(by_hour[hour] for hour in range(24))
-        return FieldProfile(self.rows, counts.values, counts.null_tail, numbers, hours)
+        return FieldProfile(
+            self.rows, counts.values, counts.null_head, counts.null_tail, numbers, hours
+        )
 
     @staticmethod
     def _count(counts: Counts, height: int, column: pl.Series | None) -> None:
         values = 0 if column is None else height - column.null_count()
+        if not counts.values and values < height:
+            first = column.is_not_null().arg_max() if column is not None and values else height
+            counts.null_head += first or 0
         counts.values += values
         if column is None or not values:
             counts.null_tail += height

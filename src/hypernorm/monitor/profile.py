@@ -1,6 +1,7 @@
 """A compact description of a delivery's values. Stored profiles keep these field names."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -44,6 +45,8 @@ class Numbers:
     smallest_size: float | None
     negative_share: float
     whole_share: float
+    # The value other than zero that comes most often, if it stands out from the others.
+    spike: float | None
 
     @classmethod
     def of(cls, values: Sequence[float], extremes: Sequence[float] = ()) -> Self:
@@ -59,6 +62,7 @@ class Numbers:
             _short(sizes[0]) if sizes else None,
             round(sum(value < 0 for value in ordered) / max(len(sizes), 1), 3),
             round(sum(value == int(value) for value in ordered) / len(ordered), 3),
+            _spike(ordered),
         )
 
     @property
@@ -68,10 +72,13 @@ class Numbers:
 
 @dataclass(frozen=True)
 class FieldProfile:
-    """Of the accepted rows. `null_tail` counts the nulls after the last value."""
+    """Of the accepted rows. The nulls before the first value are its head, as after the last
+    they are its tail.
+    """
 
     rows: int
     values: int
+    null_head: int
     null_tail: int
     numbers: Numbers | None = None
     # A timestamp's values in each hour of the UTC day, in a sample.
@@ -89,10 +96,17 @@ class FieldProfile:
             parts = {"level": Level(**numbers["level"]), "size": size}
             numbers = Numbers(**numbers | parts | {"quantiles": tuple(numbers["quantiles"])})
         hours = data.get("hours")
-        return cls(data["rows"], data["values"], data["null_tail"], numbers, hours and tuple(hours))
+        return cls(**data | {"numbers": numbers, "hours": hours and tuple(hours)})
 
 
 Profile = dict[str, FieldProfile]
+
+
+def _spike(values: Sequence[float]) -> float | None:
+    counts = Counter(filter(None, values)).most_common(2)
+    if len(counts) < 2 or counts[0][1] < 2 * counts[1][1] + 1:
+        return None
+    return _short(counts[0][0])
 
 
 def _short(number: float) -> float:

@@ -1,16 +1,18 @@
 """Finds a number that stands for no value, such as -9999, and is not declared."""
 
+import json
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from hypernorm.contract.field import NUMBERS
-from hypernorm.contract.measure import Money
+from hypernorm.contract.measure import Money, Quantity
 from hypernorm.contract.plan import FieldPlan
 from hypernorm.findings import Finding
 from hypernorm.monitor.case import Case
-from hypernorm.monitor.meaning import earlier_of
 from hypernorm.monitor.profile import Numbers
-from hypernorm.monitor.weighing import is_reading
+from hypernorm.monitor.subject import earlier_of
+from hypernorm.monitor.weighing import degree_of, is_reading
 
 CODE = "suspected_sentinel"
 _USUAL_SENTINEL = re.compile(
@@ -25,19 +27,30 @@ def _looks_like_a_sentinel(text: str | None) -> bool:
 
 def sentinel_findings(case: Case) -> Iterator[Finding]:
     for plan in case.fields.values():
-        if plan.field.type in NUMBERS:
-            finding = _among_accepted(case, plan) or _among_quarantined(case, plan)
+        now = case.observer.profile[plan.name].numbers
+        if plan.field.type in NUMBERS and plan.aliases:
+            past = [one.numbers for one in earlier_of(case.nearby, plan.name)]
+            found = now and (_at_an_end(case, plan, now, past) or _inside(case, plan, now, past))
+            finding = found or _among_quarantined(case, plan)
             yield from [finding] if finding else []
 
 
 def _finding(plan: FieldPlan, text: str, where: str, *, holds: bool) -> Finding:
-    tokens = ", ".join((*plan.rules.null_values.get(plan.name, ()), text.strip()))
-    tokens = f'"{text.strip()}"' if "," in text else tokens
+    """The line has all of the connector's markers, since a key can stand in it only once."""
+    known = plan.rules.null_values
+    markers = known | {plan.name: (*known.get(plan.name, ()), text.strip())}
+    lists = (f"{_plain(name)}: [{', '.join(map(_plain, one))}]" for name, one in markers.items())
     message = (
         f"{plan.name} has {text.strip()} {where}, which looks like a marker for no value. "
-        f"If so, add to the connector: null_values: {{{plan.name}: [{tokens}]}}"
+        f"If so, {'correct' if known else 'add to'} the connector: "
+        f"null_values: {{{', '.join(lists)}}}"
     )
     return Finding(CODE, message, plan.name, holds)
+
+
+def _plain(text: str) -> str:
+    is_plain = re.fullmatch(r"-?\w+(?:\.\d+)?", text) and text.lower() != "null"
+    return text if is_plain else json.dumps(text, ensure_ascii=False)
 
 
 def _among_quarantined(case: Case, plan: FieldPlan) -> Finding | None:
@@ -51,13 +64,10 @@ def _among_quarantined(case: Case, plan: FieldPlan) -> Finding | None:
     return _finding(plan, cause.value or "", where, holds=is_new and cause.rows > 1)
 
 
-def _among_accepted(case: Case, plan: FieldPlan) -> Finding | None:
-    counts, now = case.observer.counts[plan.name], case.observer.profile[plan.name].numbers
-    if now is None or counts.lowest is None or counts.highest is None:
-        return None
+def _at_an_end(case: Case, plan: FieldPlan, now: Numbers, past: list[Numbers]) -> Finding | None:
+    counts = case.observer.counts[plan.name]
     values = [value for value in case.observer.sample[plan.name] if value is not None]
-    past = [one.numbers for one in earlier_of(case.nearby, plan.name)]
-    for extreme in (counts.lowest, counts.highest):
+    for extreme in filter(None, (counts.lowest, counts.highest)):
         # One marker in another currency becomes many amounts, as the rate moves.
         slack = abs(extreme.value) * (0.1 if isinstance(plan.measure, Money) else 1e-9)
         rest = [value for value in values if abs(value - extreme.value) > slack]
@@ -66,29 +76,62 @@ def _among_accepted(case: Case, plan: FieldPlan) -> Finding | None:
         lows = [one.quantiles[0] for one in past] + ([min(rest)] if rest else [])
         highs = [one.quantiles[-1] for one in past] + ([max(rest)] if rest else [])
         low, high = min(lows), max(highs)
-        gap = max(low - extreme.value, extreme.value - high)
+        gap, repeats = max(low - extreme.value, extreme.value - high), len(values) - len(rest)
         is_other_sign = extreme.value < 0 <= low and not is_reading(plan)
-        if gap <= 0 or not (gap > 2 * (high - low) or is_other_sign):
+        # Frost of -99 degrees is a marker, however wide the seasons have made the range.
+        near = 50 * degree_of(plan) if is_reading(plan) else math.inf
+        if gap <= 0 or not (gap > min(2 * (high - low), near) or is_other_sign):
             continue
         # A long tail reaches far beyond its sample. Looking the text up would read the file again.
         middle = abs(now.median)
-        is_tail = extreme.value * middle < high * high and high > 5 * middle > 0
-        if (
-            case.observer.is_sampled
-            and is_tail
-            and extreme.value > 0
-            and len(rest) + 1 >= len(values)
-        ):
+        is_tail = 0 < extreme.value * middle < high * high and high > 5 * middle > 0
+        if case.observer.is_sampled and is_tail and repeats <= 1:
             continue
-        repeats = len(values) - len(rest)
-        text = case.written(plan, extreme.row)
-        is_usual = _looks_like_a_sentinel(text)
-        if text and (is_usual or (repeats >= 3 and rest and _has_variety(now, past))):
-            is_far = gap > 4 * (high - low)
-            holds = is_usual or (bool(past) and (is_far or is_other_sign))
-            where = f"in row {extreme.row:,}, far from its usual {low:.4g} to {high:.4g}"
-            return _finding(plan, text, where, holds=holds)
+        text = case.around.written(plan, extreme.row) or ""
+        where = f"in row {extreme.row:,}, far from its usual {low:.4g} to {high:.4g}"
+        if _looks_like_a_sentinel(text):
+            if not _may_be_a_price(plan, text):
+                return _finding(plan, text, where, holds=True)
+            if not _end_in_nines(rest):
+                return _finding(plan, text, where, holds=repeats > 1)
+        elif text and repeats >= 3 and rest and _has_variety(now, past):
+            # Large orders, discounts and error codes come several times over too.
+            is_odd = isinstance(plan.measure, Quantity) and (
+                gap > 4 * (high - low) or is_other_sign
+            )
+            is_mark = re.fullmatch(r"-1(?:[.,]0+)?", text.strip()) is not None
+            return _finding(plan, text, where, holds=bool(past) and (is_odd or is_mark))
     return None
+
+
+def _inside(case: Case, plan: FieldPlan, now: Numbers, past: list[Numbers]) -> Finding | None:
+    """Among values that range widely, a marker only stands out by coming again and again."""
+    if now.spike is None or any(one.spike == now.spike for one in past):
+        return None
+    sample = case.observer.sample
+    rows = [
+        row
+        for row, value in zip(sample["_row"], sample[plan.name], strict=True)
+        if value and math.isclose(value, now.spike, rel_tol=1e-8)
+    ]
+    if len(rows) < max(3, now.level.count / 200) or abs(now.spike) < 2 * abs(now.median):
+        return None
+    text = case.around.written(plan, row := int(rows[0] or 0)) or ""
+    if not _looks_like_a_sentinel(text) or _may_be_a_price(plan, text):
+        return None
+    where = f"in {len(rows) / now.level.count:.1%} of rows, such as row {row:,}"
+    return _finding(plan, text, where, holds=bool(past) or now.spike < 0)
+
+
+def _may_be_a_price(plan: FieldPlan, text: str) -> bool:
+    is_measured = isinstance(plan.measure, Quantity) or plan.field.type == "integer"
+    is_short = re.fullmatch(r"(?:9{2,3}(?:[.,]\d+)?|9999[.,]9+)", text.strip()) is not None
+    return is_short and not is_measured
+
+
+def _end_in_nines(values: Sequence[float]) -> bool:
+    """As prices in a shop do."""
+    return sum(f"{one:.2f}".rstrip("0.").endswith("9") for one in values) > 0.4 * len(values)
 
 
 def _has_variety(now: Numbers, past: list[Numbers]) -> bool:

@@ -1,6 +1,6 @@
 """The checks that compare a delivery with what is usual."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 
 from hypernorm.findings import Finding
 from hypernorm.monitor.case import Case
@@ -8,21 +8,22 @@ from hypernorm.monitor.contradictions import column_findings, name_findings
 from hypernorm.monitor.coverage import null_findings, row_count_findings
 from hypernorm.monitor.meaning import meaning_findings
 from hypernorm.monitor.sentinels import sentinel_findings
-from hypernorm.monitor.timing import timing_findings
+from hypernorm.monitor.shifted_hours import shift_finding
+from hypernorm.monitor.swapped_dates import swap_finding
 
-_CHECKS = (null_findings, row_count_findings, timing_findings, name_findings)
 
-
-def suspicions_of(case: Case, unread: Mapping[str, Sequence[str]]) -> Iterator[Finding]:
+def suspicions_of(case: Case) -> Iterator[Finding]:
     sentinels = list(sentinel_findings(case))
     marked = {finding.field for finding in sentinels if finding.holds}
     yield from sentinels
     # Enough markers move a level, and the marker is then the better explanation.
     yield from (finding for finding in meaning_findings(case) if finding.field not in marked)
-    for check in _CHECKS:
+    for check in (null_findings, row_count_findings, name_findings, column_findings):
         yield from check(case)
-    yield from column_findings(case, unread)
-    if case.latest:
+    time = case.fields.get(case.plan.contract.record_time or "")
+    if time and (mistimed := swap_finding(case, time) or shift_finding(case, time)):
+        yield mistimed
+    if case.latest and case.tally.unmatched:
         known = {column for one in case.latest for column in one.unmatched}
         if new := [column for column in case.tally.unmatched if column not in known]:
             listed = ", ".join(f'"{column}"' for column in new[:20])

@@ -36,12 +36,18 @@ class Verdict:
     def is_strong(self, max_shift: float) -> bool:
         if self.explanation is None:
             return False
-        return self.shift**2 - self.remaining**2 - self.explanation.rarity >= max_shift**2
+        # A real change of unit fits well. Weather that happens to resemble one seldom does.
+        return self.shift**2 - 1.5 * self.remaining**2 - self.explanation.rarity >= max_shift**2
 
 
 def is_reading(plan: FieldPlan) -> bool:
     """Temperatures have no natural zero, so their ratios mean nothing."""
     return isinstance(plan.measure, Quantity) and plan.measure.lowest is not None
+
+
+def degree_of(plan: FieldPlan) -> float:
+    """One kelvin, in the unit of a field of temperatures."""
+    return 1 / float(plan.measure.unit.scale) if isinstance(plan.measure, Quantity) else 1
 
 
 class Scales:
@@ -51,9 +57,7 @@ class Scales:
         self.past = past
         self._time = time
         self._is_reading = is_reading(plan)
-        self._degree = (
-            1 / float(plan.measure.unit.scale) if isinstance(plan.measure, Quantity) else 1
-        )
+        self._degree = degree_of(plan)
         self._levels = self._expect_levels() if self._is_reading else None
         sized = [
             Point(size, one.time, one.is_approved) for one in past if (size := one.numbers.size)
@@ -77,6 +81,17 @@ class Scales:
             return max(explained, key=lambda one: one.shift**2 - one.remaining**2)
         return verdicts[1] if len(verdicts) > 1 else verdicts[0]
 
+    def still_fits(self, now: Numbers, cause: Explanation, least: float) -> bool:
+        """A cause that was found before needs less evidence than a new one."""
+        if cause.offset or self._is_reading:
+            expected = self._levels or self._expect_levels()
+            return expected.surprise(_mended(now.level, cause)) <= 2.7
+        if not (self._sizes and now.size):
+            return False
+        mended = replace(now.size, middle=now.size.middle + math.log(cause.scale))
+        shift, remaining = self._sizes.surprise(now.size), self._sizes.surprise(mended)
+        return shift >= 0.75 * least and remaining <= shift / 2
+
     def _expect_levels(self) -> Expectation:
         points = [Point(one.numbers.level, one.time, one.is_approved) for one in self.past]
         # A difference is steadier than the readings that it comes from.
@@ -94,13 +109,11 @@ class Scales:
         shift = surprise(level)
         if shift < least:
             return Verdict(shift)
-        tried = []
-        for one in self._plausible(now, explanations):
-            mended = Level(
-                level.count, level.middle * one.scale + one.offset, level.spread * abs(one.scale)
-            )
-            # Frost looks like a flipped sign, unless the fit is close.
-            tried.append((surprise(mended) + (one.scale < 0) * 2, one))
+        # Frost looks like a flipped sign, unless the fit is close.
+        tried = [
+            (surprise(_mended(level, one)) + (one.scale < 0) * 2, one)
+            for one in self._plausible(now, explanations)
+        ]
         return _best(shift, tried)
 
     def _by_size(
@@ -117,7 +130,7 @@ class Scales:
         floor = min(floors)
         # An instrument's resolution puts a floor under its values, which a month with little
         # rain respects, and a change of unit does not.
-        has_floor = len(floors) >= 6 and sum(one - floor < 0.1 for one in floors) * 3 >= len(floors)
+        has_floor = sum(one - floor < 0.1 for one in floors) >= max(len(floors) / 3, 3)
 
         def surprise(shift: float) -> float:
             level = replace(size, middle=size.middle + shift)
@@ -131,7 +144,9 @@ class Scales:
         if shift < least or distance < math.log(_LEAST_RATIO):
             return Verdict(shift)
         ratios = [one for one in explanations if one.scale > 0 and not one.offset]
-        far = [one for one in ratios if abs(math.log(one.scale)) >= math.log(_LEAST_RATIO)]
+        # A gale moves a gusty field by as much as a small ratio would.
+        smallest = max(math.log(_LEAST_RATIO), min(2.5 * expected.step, math.log(3)))
+        far = [one for one in ratios if abs(math.log(one.scale)) >= smallest]
         # Fog or a sale changes the shape of the values too. A change of unit does not.
         is_reshaped = size.count >= 10 and size.spread > 3 * expected.spread + 0.15
         was_seen = any(
@@ -153,7 +168,7 @@ class Scales:
         return [
             one
             for one in explanations
-            if all(low - slack <= value * one.scale + one.offset <= high + slack for value in usual)
+            if all(low - slack <= one.mended(value) <= high + slack for value in usual)
         ]
 
     def _flipped(self, now: Numbers, explanations: Sequence[Explanation]) -> Verdict | None:
@@ -167,6 +182,10 @@ class Scales:
         if is_opposite and mirrors and remaining <= _CLOSE_ENOUGH:
             return Verdict(math.hypot(remaining, math.sqrt(2 * now.size.count)), flip, remaining)
         return None
+
+
+def _mended(level: Level, cause: Explanation) -> Level:
+    return Level(level.count, cause.mended(level.middle), level.spread * abs(cause.scale))
 
 
 def _best(shift: float, tried: Sequence[tuple[float, Explanation]]) -> Verdict:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from hypernorm.errors import HyperNormError
 from hypernorm.report.message import message_of
 from hypernorm.report.prometheus import write_textfile
-from hypernorm.store.durable import as_store_error
+from hypernorm.store.faults import as_store_error
 from hypernorm.store.notifications import Notifications
 from hypernorm.workflows.results import DeliveryReport, RunReport
 from hypernorm.workflows.status import status

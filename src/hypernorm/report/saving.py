@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from hypernorm.errors import UsageError
-from hypernorm.store import durable
+from hypernorm.places import durable
 
 
 def save(path: Path, content: bytes) -> None:

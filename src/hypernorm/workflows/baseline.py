@@ -1,12 +1,14 @@
 """The published deliveries that a new one is compared with. Held ones are never among them."""
 
 from bisect import bisect_left, insort
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from hypernorm.monitor.case import Past
+from hypernorm.findings import Finding
+from hypernorm.monitor.case import Doubt, Past
 from hypernorm.monitor.expectation import YEAR
 from hypernorm.monitor.profile import FieldProfile, Profile
 from hypernorm.store.evidence import Evidence
+from hypernorm.store.history import History
 from hypernorm.store.receipts import Delivery
 
 _LATEST = 14
@@ -36,10 +38,11 @@ class Baseline:
         )
         self._files: dict[str, dict[str, dict[str, dict[str, object]]]] = {}
         self._past: dict[str, Past] = {}
+        self._judged: dict[int, tuple[Profile, Sequence[Finding]]] = {}
         self.approved = {pair for one in self._by_sequence for pair in approved_findings(one)}
 
     def add(self, delivery: Delivery, profile: Profile) -> None:
-        self._past[delivery.id] = _past_of(delivery, profile)
+        self._past[delivery.id] = past_of(delivery, profile)
         insort(self._by_sequence, delivery, key=lambda one: one.sequence)
         if delivery.first_time is not None:
             insort(self._by_time, delivery, key=_time)
@@ -51,6 +54,23 @@ class Baseline:
 
     def latest(self, sequence: int) -> list[Past]:
         return [self._load(delivery) for delivery in self.before(sequence)]
+
+    def note_judged(self, sequence: int, profile: Profile, findings: Sequence[Finding]) -> None:
+        """The next of a batch is judged before this one is in any history."""
+        self._judged = {sequence: (profile, findings)}
+
+    def doubt_before(self, sequence: int, history: History) -> Doubt | None:
+        count = (
+            sequence - 1 - max((one.sequence for one in self.before(sequence)), default=sequence)
+        )
+        if count <= 0:
+            return None
+        if sequence - 1 in self._judged:
+            return Doubt(*self._judged[sequence - 1], count)
+        for one in reversed(history.deliveries.values()):
+            if one.sequence == sequence - 1 and one.profile:
+                return Doubt(self._profile(one), one.findings, count)
+        return Doubt({}, (), count)
 
     def nearby(self, time: float | None) -> list[Past]:
         """In the order of their records' times, or else of their arrival."""
@@ -67,16 +87,19 @@ class Baseline:
 
     def _load(self, delivery: Delivery) -> Past:
         if delivery.id not in self._past:
-            name = delivery.profile or ""
-            if name not in self._files:
-                self._files[name] = self._evidence.profiles(name)
-            fields = self._files[name][delivery.id].items()
-            profile = {field: FieldProfile.from_json(data) for field, data in fields}
-            self._past[delivery.id] = _past_of(delivery, profile)
+            self._past[delivery.id] = past_of(delivery, self._profile(delivery))
         return self._past[delivery.id]
 
+    def _profile(self, delivery: Delivery) -> Profile:
+        name = delivery.profile or ""
+        if name not in self._files:
+            self._files[name] = self._evidence.profiles(name)
+        fields = self._files[name][delivery.id].items()
+        return {field: FieldProfile.from_json(data) for field, data in fields}
 
-def _past_of(one: Delivery, profile: Profile) -> Past:
-    times = (one.first_time, one.last_time)
+
+def past_of(one: Delivery, profile: Profile) -> Past:
+    first, last = one.first_time, one.last_time
+    times = None if first is None or last is None else (first, last)
     reported = frozenset((finding.code, finding.field) for finding in one.findings)
-    return Past(profile, one.rows_read, *times, one.unmatched, reported, approved_findings(one))
+    return Past(profile, one.rows_read, times, one.unmatched, reported, approved_findings(one))

@@ -1,15 +1,15 @@
 """Puts a converted delivery before the monitor."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
 from hypernorm.findings import Finding
-from hypernorm.monitor.case import Case, Past
-from hypernorm.monitor.contradictions import may_name_units
+from hypernorm.monitor.case import Case, FirstLook, Past
 from hypernorm.monitor.suspicions import suspicions_of
 from hypernorm.monitor.tally import Tally
 from hypernorm.store.receipts import Delivery
+from hypernorm.workflows.baseline import past_of
 from hypernorm.workflows.feed import Feed
 from hypernorm.workflows.rereading import Rereader
 
@@ -33,17 +33,10 @@ def with_metrics(delivery: Delivery, tally: Tally, time_field: str | None) -> De
     )
 
 
-def suspicions(feed: Feed, delivery: Delivery, tally: Tally) -> Iterator[Finding]:
+def suspicions(feed: Feed, delivery: Delivery, tally: Tally) -> list[Finding]:
     assert tally.observer is not None
     plan, baseline = feed.converter(delivery.sequence).plan, feed.baseline
-    rereader = Rereader(feed.dataset.evidence, delivery, plan)
-    times = [one for one in (delivery.first_time, delivery.last_time) if one is not None]
-    time = sum(times) / 2 if times else None
-
-    @cache
-    def other_connectors() -> Mapping[str, Sequence[Past]]:
-        return {name: other.nearby(time) for name, other in feed.other_baselines().items()}
-
+    past = past_of(delivery, tally.observer.profile)
     case = Case(
         delivery.id,
         plan,
@@ -51,15 +44,33 @@ def suspicions(feed: Feed, delivery: Delivery, tally: Tally) -> Iterator[Finding
         tally,
         tally.observer,
         baseline.latest(delivery.sequence),
-        baseline.nearby(time),
-        other_connectors,
-        rereader.written,
+        baseline.nearby(past.time),
+        baseline.doubt_before(delivery.sequence, feed.history),
+        is_incremental="cursor" in (delivery.pull or {}),
+        around=_Surroundings(feed, Rereader(feed.dataset.evidence, delivery, plan), past.time),
     )
-    has_static_units = any(
-        one.measure and one.declaration.is_static for one in case.fields.values()
-    )
-    unread = rereader.distinct(may_name_units(list(tally.unmatched)) if has_static_units else [])
-    return suspicions_of(case, unread)
+    if tally.rows_read:
+        feed.peers.show(feed.name, FirstLook(past, case.fields))
+    findings = list(suspicions_of(case))
+    baseline.note_judged(delivery.sequence, past.profile, findings)
+    return findings
+
+
+class _Surroundings:
+    def __init__(self, feed: Feed, rereader: Rereader, time: float | None) -> None:
+        self._feed = feed
+        self._time = time
+        self.written = rereader.written
+        self.first_texts = rereader.samples
+        self.distinct = rereader.distinct
+        self.other_connectors = cache(self._other_connectors)
+
+    def _other_connectors(self) -> Mapping[str, Sequence[Past]]:
+        others = self._feed.other_baselines()
+        return {name: other.nearby(self._time) for name, other in others.items()}
+
+    def first_looks(self) -> Mapping[str, FirstLook]:
+        return self._feed.peers.first_looks(self._feed.name)
 
 
 def softened(feed: Feed, finding: Finding) -> Finding:

@@ -1,0 +1,95 @@
+"""One field of numbers under examination, and the words for what is found."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+
+from hypernorm.contract.measure import Money
+from hypernorm.contract.plan import FieldPlan
+from hypernorm.findings import Finding
+from hypernorm.monitor.case import Case, Past
+from hypernorm.monitor.explanations import Explanation, explanations_of
+from hypernorm.monitor.profile import Numbers
+from hypernorm.monitor.weighing import Earlier, Scales, Verdict
+
+CODE = "suspected_unit"
+# Fewer values than this can all be outliers.
+ENOUGH_VALUES = 5
+_explanations = lru_cache(maxsize=1024)(explanations_of)
+
+
+def earlier_of(past: Sequence[Past], name: str) -> list[Earlier]:
+    """A level that was suspected, and not approved, only counts once it has come again."""
+    suspects = [(CODE, name) in one.reported - one.approved for one in past]
+    alone = [own and not before for own, before in zip(suspects, [False, *suspects], strict=False)]
+    return [
+        Earlier(profile.numbers, one.time, (CODE, name) in one.approved)
+        for one, is_left_out in zip(past, alone, strict=True)
+        if (profile := one.profile.get(name))
+        and profile.numbers
+        and not (is_left_out and len(past) > 1)
+    ]
+
+
+def typical(numbers: Numbers, now: Numbers) -> float:
+    """The median, unless most of the new values are zero, as with rain."""
+    is_sparse = now.size is not None and now.size.count <= now.level.count * 0.55
+    return math.exp(numbers.size.middle) if is_sparse and numbers.size else numbers.median
+
+
+def figure(number: float) -> str:
+    return f"{number:,.1f}" if 1 <= abs(number) < 1e9 else f"{number:.3g}"
+
+
+class Subject:
+    def __init__(self, case: Case, plan: FieldPlan) -> None:
+        self.case = case
+        self.plan = plan
+        self.max_shift = case.thresholds.max_shift(plan.name)
+        self.time = sum(case.times) / 2 if case.times else None
+        out_of_range = case.tally.causes.get((plan.name, "out_of_range"))
+        is_cut = out_of_range is not None and out_of_range.rows * 10 > case.tally.rows_read
+        self.sample = case.observer.with_rejected if is_cut else case.observer.sample
+        column = self.sample.get(plan.name, ())
+        # Where each of `values` stands in `sample`.
+        self.places = [at for at, value in enumerate(column) if value is not None]
+        self.values = [value for value in column if value is not None]
+        profiled = case.observer.profile[plan.name].numbers
+        self.numbers = Numbers.of(self.values) if is_cut and self.values else profiled
+
+    @property
+    def explanations(self) -> list[Explanation]:
+        return _explanations(self.plan)
+
+    def weigh(self, scales: Scales, numbers: Numbers) -> Verdict:
+        return scales.weigh(numbers, self.explanations, self.max_shift)
+
+    def cause_named_in(self, findings: Sequence[Finding]) -> Explanation | None:
+        name = self.plan.name
+        messages = [one.message for one in findings if one.holds and one.field == name]
+        openings = ((one, f"{self._looks_like(one)}:") for one in self.explanations if messages)
+        return next((one for one, text in openings for m in messages if m.startswith(text)), None)
+
+    def finding(
+        self,
+        cause: Explanation,
+        numbers: Numbers,
+        usual: str,
+        advice: str,
+        *,
+        holds: bool,
+        where: str = "",
+    ) -> Finding:
+        value = typical(numbers, numbers)
+        measure = "median" if value == numbers.median else "apart from zeros, typically"
+        short = cause.name.partition(" (")[0] if len(cause.name) < 50 else "such"
+        may_be_a_currency = isinstance(self.plan.measure, Money) and cause.scale > 0
+        message = (
+            f"{self._looks_like(cause)}{where}: {measure} {figure(value)} against {usual}; "
+            f"as {short} it is {figure(cause.mended(value))}. "
+            f"If so{', and it is not another currency' * may_be_a_currency}, {advice}"
+        )
+        return Finding(CODE, message, self.plan.name, holds)
+
+    def _looks_like(self, cause: Explanation) -> str:
+        return f"{self.plan.name} looks like {cause.name}"

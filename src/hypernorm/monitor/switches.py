@@ -1,0 +1,170 @@
+"""Finds a change of meaning in a part of a delivery: from some row on, or in scattered rows."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import accumulate, pairwise
+from statistics import median
+
+from hypernorm.findings import Finding
+from hypernorm.monitor.explanations import Explanation
+from hypernorm.monitor.profile import Level, Numbers
+from hypernorm.monitor.subject import ENOUGH_VALUES, Subject, figure
+from hypernorm.monitor.weighing import Earlier, Scales, degree_of, is_reading
+
+_ENOUGH_TO_SPLIT = 12
+_FEWEST_STRAYS = 3
+_SEPARATE = "ask the vendor for these rows in a file of their own, or in the declared unit."
+
+
+def switch_finding(subject: Subject, scales: Scales | None) -> Finding | None:
+    """Without `scales` of the connector's history, each part is weighed against the other."""
+    values, plan = subject.values, subject.plan
+    step = _sharpest_step(values, by_size=not is_reading(plan)) if scales or plan.measure else None
+    if step is None:
+        return None
+    at, alike = step
+    parts = [Numbers.of(values[:at]), Numbers.of(values[at:])]
+    sides = [1, 0]
+    if scales:
+        shifts = [subject.weigh(scales, part).shift for part in parts]
+        sides = [int(shifts[1] >= shifts[0])] if min(shifts) < subject.max_shift else []
+    for side in sides:
+        odd, usual = _thinned(parts[side], alike), parts[1 - side]
+        verdict = subject.weigh(scales or Scales(plan, [Earlier(usual)], None), odd)
+        cause = verdict.explanation
+        if not (cause and verdict.is_strong(subject.max_shift)):
+            continue
+        # A trend, or a file in order of size, has no jump that the explanation would close.
+        near = [values[max(at - 7, 0) : at], values[at : at + 7]]
+        edge, other = median(near[side]), median(near[1 - side])
+        if (other == 0 and not cause.offset) or abs(cause.mended(edge) - other) * 2 > abs(
+            edge - other
+        ):
+            continue
+        # In a series, such as of wind, a front moves all later values by a small ratio.
+        is_series = alike >= 2
+        if is_series and not cause.offset and 0.5 < cause.scale < 2:
+            continue
+        if not (scales and _was_usual(subject, scales, odd, usual, is_series=is_series)):
+            return _switch_finding(subject, scales, cause, at, side, parts)
+    return None
+
+
+def _was_usual(
+    subject: Subject, scales: Scales, odd: Numbers, usual: Numbers, *, is_series: bool
+) -> bool:
+    """Fog has come before, and a file that is grouped by site or product has had such values."""
+    past = scales.past[-3:] if is_reading(subject.plan) else scales.past
+    spans = [(one.numbers.quantiles[1], one.numbers.quantiles[-2]) for one in past]
+    having = [high - low for low, high in spans if low <= odd.median <= high]
+    # Many values that all lie at the edge of the usual ones are still a change.
+    are_many = odd.level.count >= 40 and not is_series
+    return bool(having) and (not are_many or min(having) > 4 * usual.level.spread)
+
+
+def _switch_finding(
+    subject: Subject,
+    scales: Scales | None,
+    cause: Explanation,
+    at: int,
+    side: int,
+    parts: Sequence[Numbers],
+) -> Finding:
+    case, places = subject.case, subject.places
+    odd, usual = parts[side], parts[1 - side]
+    overlap = min(one.quantiles[-1] for one in parts) >= max(one.quantiles[0] for one in parts)
+    is_rough = case.observer.is_sampled or overlap
+    row = f"{'about ' * is_rough}row {subject.sample['_row'][places[at]]:,.0f}"
+    times = subject.sample.get(case.plan.contract.record_time or "") or [None] * (places[-1] + 1)
+    halves = (places[:at], places[at:])
+    known = [[time for one in half if (time := times[one]) is not None] for half in halves]
+    is_later = all(known) and max(known[1 - side]) < min(known[side])
+    advice = _SEPARATE
+    if is_later:
+        change = case.advice_by_time(cause.rule, max(known[1 - side]), min(known[side]))
+        advice = f"{'ask the vendor for the exact time, and ' * is_rough}{change}"
+    if scales:
+        seen = sum(one.numbers.level.count for one in scales.past)
+        holds = seen >= ENOUGH_VALUES and bool(subject.plan.measure or len(scales.past) >= 3)
+    else:
+        # A file that is grouped by site starts its times again with each.
+        flat = [time for half in known for time in half]
+        is_one_series = len(set(flat)) > 2 and flat in (sorted(flat), sorted(flat, reverse=True))
+        is_telling = cause.is_minor_units and odd.whole_share > usual.whole_share + 0.5
+        holds = is_one_series and (is_telling or (bool(cause.offset) and cause.scale > 0.5))
+    where = f" from {row} on" if side else f" before {row}"
+    rest = f"{figure(usual.median)} in the other rows"
+    return subject.finding(cause, odd, rest, advice, holds=holds, where=where)
+
+
+def stray_finding(subject: Subject, scales: Scales) -> Finding | None:
+    """Rows far outside all earlier ones, as when one of a vendor's many sites has changed."""
+    now, earlier = subject.numbers, [one.numbers for one in scales.past]
+    if now is None or subject.plan.measure is None:
+        return None
+    low = min(one.quantiles[0] for one in earlier)
+    high = max(one.quantiles[-1] for one in earlier)
+    seen = sum(one.level.count for one in earlier)
+    if is_reading(subject.plan):
+        margin = max((high - low) / 2, 12 * degree_of(subject.plan))
+        low, high = low - margin, high + margin
+    else:
+        low, high = (low / 5 if low > 0 else -math.inf), (high * 3 if high > 0 else math.inf)
+    if seen < 4 * ENOUGH_VALUES or low <= now.quantiles[0] <= now.quantiles[-1] <= high:
+        return None
+    strays = [at for at, one in enumerate(subject.values) if one and not low <= one <= high]
+    rest = [value for value in subject.values if low <= value <= high]
+    # A long tail has a few such rows by chance, and one large order may come several times.
+    if len({subject.values[at] for at in strays}) < max(_FEWEST_STRAYS, len(rest) / 200):
+        return None
+    odd = Numbers.of([subject.values[at] for at in strays])
+    verdict = subject.weigh(scales, odd)
+    cause = verdict.explanation
+    if not (len(rest) >= _FEWEST_STRAYS and cause and verdict.is_strong(2 * subject.max_shift)):
+        return None
+    row = subject.sample["_row"][subject.places[strays[0]]]
+    where = f" in {len(strays) / len(subject.values):.0%} of rows, such as row {row:,.0f}"
+    holds = odd.whole_share == 1 if cause.is_minor_units else cause.is_vast or bool(cause.offset)
+    usual = f"{figure(median(rest))} in the other rows"
+    return subject.finding(cause, odd, usual, _SEPARATE, holds=holds, where=where)
+
+
+def _thinned(numbers: Numbers, alike: float) -> Numbers:
+    def thin(level: Level) -> Level:
+        return replace(level, count=max(round(level.count / alike), 1))
+
+    size = numbers.size and thin(numbers.size)
+    return replace(numbers, level=thin(numbers.level), size=size)
+
+
+def _sharpest_step(values: Sequence[float], *, by_size: bool) -> tuple[int, float] | None:
+    """The place that divides the values into the two most different parts, if they differ much.
+
+    Neighbours in a time series resemble each other, so this also gives how many of them are
+    worth one independent value.
+    """
+    count = len(values)
+    if count < _ENOUGH_TO_SPLIT:
+        return None
+    if by_size:
+        # Like a logarithm, but with a place for zero that is not far from the small values.
+        sizes = sorted(abs(value) for value in values if value) or [1.0]
+        values = [math.asinh(value / sizes[len(sizes) // 10]) for value in values]
+    sums = list(accumulate(values, initial=0.0))
+    mean = sums[-1] / count
+    places = range(ENOUGH_VALUES, count - ENOUGH_VALUES + 1)
+
+    def explained(at: int) -> float:
+        distance = sums[at] - at * mean
+        return distance * distance * count / (at * (count - at))
+
+    at = max(places, key=explained)
+    rest = sum((value - mean) * (value - mean) for value in values) - explained(at)
+    # The F statistic of a split by chance stays well under this.
+    if explained(at) * (count - 2) <= 25 * rest:
+        return None
+    jumps = [(later - earlier) ** 2 for earlier, later in pairwise(values)]
+    roughness = sum(jumps) - jumps[at - 1]
+    alike = max(4 * rest / roughness - 1, 1) if roughness > 0 else 1
+    return (at, alike) if explained(at) * (count - 2) > 25 * rest * alike else None

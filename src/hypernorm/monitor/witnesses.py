@@ -1,0 +1,95 @@
+"""Compares a field that has no history with what the other connectors deliver for it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from statistics import median
+
+from hypernorm.contract.measure import Money, Quantity
+from hypernorm.findings import Finding
+from hypernorm.monitor.case import FirstLook, Past
+from hypernorm.monitor.explanations import Explanation, explanations_of
+from hypernorm.monitor.profile import Numbers
+from hypernorm.monitor.subject import ENOUGH_VALUES, Subject, earlier_of, figure
+from hypernorm.monitor.weighing import Earlier, Scales, Verdict, is_reading
+
+_FEWEST_READINGS = 3
+_ROOM_KELVINS = 293
+_HAS_A_FRACTION = re.compile(r"[.,](?!0+\b)(?:\d{1,2}|\d{4,})\b")
+
+
+def witness_finding(subject: Subject, now: Numbers) -> Finding | None:
+    """Vendors really differ in scale, so a ratio alone is seldom strong evidence."""
+    plan, around = subject.plan, subject.case.around
+    fewest = _FEWEST_READINGS if is_reading(plan) else ENOUGH_VALUES
+    if plan.measure is None or now.level.count < fewest:
+        return None
+    looks: Mapping[str, FirstLook] = {}
+    if not (witnesses := _with_values(around.other_connectors(), plan.name, fewest)):
+        looks = around.first_looks()
+        deliveries = {name: [look.delivery] for name, look in looks.items()}
+        witnesses = _with_values(deliveries, plan.name, fewest)
+    verdicts = [subject.weigh(Scales(plan, one, subject.time), now) for one in witnesses.values()]
+    if not verdicts or any(verdict.shift < subject.max_shift for verdict in verdicts):
+        return None
+    others = [past[-1].numbers for past in witnesses.values()]
+    usual = f"{figure(median(one.median for one in others))} from {', '.join(witnesses)}"
+    closest = min(verdicts, key=lambda verdict: (not verdict.explanation, verdict.remaining))
+    cause = closest.explanation
+    if cause is None or not closest.is_strong(subject.max_shift):
+        message = (
+            f"{plan.name} has median {figure(now.median)}, against {usual}. If they measure "
+            "the same thing, check the unit that each declares."
+        )
+        return Finding("level_shift", message, plan.name) if is_reading(plan) else None
+    holds = closest.remaining <= 2.5 and _is_telling(subject, cause, verdicts, others)
+    if holds and looks and len(witnesses) == 1:
+        holds = not _other_is_odder(subject, now, looks[next(iter(witnesses))])
+    return subject.finding(cause, now, usual, f"correct the connector: {cause.rule}", holds=holds)
+
+
+def _with_values(
+    deliveries: Mapping[str, Sequence[Past]], name: str, fewest: int
+) -> dict[str, list[Earlier]]:
+    earlier = {connector: earlier_of(past, name) for connector, past in deliveries.items()}
+    return {
+        connector: past
+        for connector, past in earlier.items()
+        if sum(one.numbers.level.count for one in past) >= fewest
+    }
+
+
+def _is_telling(
+    subject: Subject, cause: Explanation, verdicts: Sequence[Verdict], others: Sequence[Numbers]
+) -> bool:
+    """Whether more speaks for the cause than that the vendors differ by its factor."""
+    plan = subject.plan
+    if cause.is_power_of_ten and (is_reading(plan) or isinstance(plan.measure, Money)):
+        # Vendors send cents and tenths of a degree in order to send whole numbers.
+        if cause.scale < 1 and not _is_written_whole(subject):
+            return False
+        is_common = cause.is_minor_units or (is_reading(plan) and cause.scale < 1)
+        if is_common and (is_reading(plan) or all(one.whole_share < 0.5 for one in others)):
+            return True
+    elif cause.offset:
+        return cause.scale > 0
+    agreeing = [one for one in verdicts if one.explanation == cause and one.remaining <= 1.5]
+    return cause.is_vast and len(agreeing) >= 2
+
+
+def _is_written_whole(subject: Subject) -> bool:
+    columns = subject.case.around.first_texts(subject.plan.aliases)
+    return not any(_HAS_A_FRACTION.search(text) for texts in columns.values() for text in texts)
+
+
+def _other_is_odder(subject: Subject, now: Numbers, look: FirstLook) -> bool:
+    """Two new connectors may each explain the other. Everyday temperatures are the likelier."""
+    measure, name = subject.plan.measure, subject.plan.name
+    theirs, plan = look.delivery.profile[name].numbers, look.fields.get(name)
+    if not (theirs and plan and isinstance(measure, Quantity) and measure.lowest is not None):
+        return False
+    scales = Scales(plan, [Earlier(now, subject.time)], look.delivery.time)
+    reverse = scales.weigh(theirs, explanations_of(plan), subject.max_shift)
+    room = float(measure.lowest + _ROOM_KELVINS / measure.unit.scale)
+    return reverse.is_strong(subject.max_shift) and abs(theirs.median - room) > abs(
+        now.median - room
+    )
