@@ -31,6 +31,18 @@ def test_a_log_that_has_gone_astray_comes_right(weights):
     assert weights.outside()["id"].to_list() == ["a"]
 
 
+def test_a_backup_whose_receipts_are_older_than_its_logs_goes_on_after_mending(weights):
+    weights.declare()
+    weights.publish("a", "b")
+    for path in (*weights.files("v1/latest.json"), *weights.files("v1/receipts/*2.json")):
+        path.unlink()
+    (weights.site.folder / "in/2.csv").unlink()
+    assert "show receipt 2, which is not there" in weights.cli("run", exit=1)
+    weights.cli("verify", "--mend")
+    assert weights.rows() == "a1"
+    weights.assert_whole()
+
+
 @pytest.mark.parametrize("folder", ["my store", "50%25 #1?", "größe[1]*"])
 def test_odd_names_of_the_store_and_the_connector(weights, site, folder):
     weights.store = site.folder / folder

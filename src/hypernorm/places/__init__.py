@@ -30,8 +30,8 @@ def location_of(given: str | os.PathLike[str]) -> Path | str:
 
 
 def place_at(location: Path | str) -> Place:
-    if isinstance(location, Path):
-        return LocalPlace(location)
+    if not (isinstance(location, str) and location.startswith("s3://")):
+        return LocalPlace(Path(location))
     with needs_extra("s3", "A store on S3"):
         from hypernorm.places.bucket import BucketPlace
     bucket, _, key = location.removeprefix("s3://").partition("/")

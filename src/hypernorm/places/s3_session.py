@@ -42,14 +42,22 @@ class Session:
 
     @cached_property
     def _address(self) -> dict[str, str]:
-        # botocore follows a bucket to its region, and the other clients do not.
-        region = self.client.head_bucket(Bucket=self._bucket).get("BucketRegion")
-        options = {"aws_region": region or self.client.meta.region_name}
+        options = {"aws_region": self._region(), "aws_conditional_put": "etag"}
         endpoint = self.client.meta.endpoint_url
         if endpoint.endswith(".amazonaws.com") and ".vpce." not in endpoint:
             return options
         is_plain = str(endpoint.startswith("http:")).lower()
         return options | {"aws_endpoint_url": endpoint, "aws_allow_http": is_plain}
+
+    def _region(self) -> str:
+        """botocore follows a bucket to its region, and the other clients do not."""
+        try:
+            answer = self.client.head_bucket(Bucket=self._bucket)
+        except ClientError as error:
+            # Keys that are limited to a prefix are refused here, but are still told the region.
+            answer = error.response
+        headers = answer["ResponseMetadata"]["HTTPHeaders"]
+        return str(headers.get("x-amz-bucket-region") or self.client.meta.region_name)
 
 
 def session_for(bucket: str) -> Session:
@@ -71,5 +79,5 @@ def as_os_error(url: str) -> Iterator[None]:
         answer = error.response["Error"]
         code, message = answer.get("Code"), answer.get("Message")
         raise OSError(_ERRNOS.get(code, errno.EIO), f"{message} ({code})", url) from error
-    except BotoCoreError as error:
+    except (BotoCoreError, ValueError) as error:
         raise OSError(errno.EIO, str(error), url) from error

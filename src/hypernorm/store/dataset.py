@@ -171,8 +171,16 @@ class Dataset:
             columns = ((one.name, one.type, one.places) for one in self.columns)
             stored = canonical_schema(column for column in columns if column[0] in self._stored)
             metadata = metadata_of(self.columns, self.version)
-            delta.bring_up_to_date(self.folder, "canonical", stored, receipts, metadata)
-            delta.bring_up_to_date(self.folder, "quarantine", QUARANTINE, receipts, {})
+            shown = max(
+                delta.bring_up_to_date(self.folder, "canonical", stored, receipts, metadata),
+                delta.bring_up_to_date(self.folder, "quarantine", QUARANTINE, receipts, {}),
+            )
+            if shown > len(receipts) and shown > len(self.newest_receipts()):
+                raise StoreError(
+                    f"{self.folder}: its Delta logs show receipt {shown}, which is not there. "
+                    "Restore the receipts. Or, to go on from the last one that is there, as after "
+                    "restoring a backup, run `hypernorm verify --mend`."
+                )
         self._level_with = len(receipts)
 
     def _commit(self, drafts: Sequence[Draft]) -> None:

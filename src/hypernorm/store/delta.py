@@ -5,7 +5,7 @@ import random
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 import polars as pl
 
@@ -19,6 +19,7 @@ from hypernorm.store.receipts import Receipt, Table, TableFile
 if TYPE_CHECKING:
     from deltalake import DeltaTable, Schema
 
+Result = TypeVar("Result")
 _APPLICATION = "hypernorm"
 _ATTEMPTS = 20
 # By name: the connector, the size and the count of rows.
@@ -28,9 +29,9 @@ PUBLIC_TABLES: tuple[Table, ...] = ("canonical", "quarantine")
 
 def bring_up_to_date(
     folder: Place, table: Table, schema: pl.Schema, receipts: Sequence[Receipt], metadata: Metadata
-) -> None:
-    """Adds what the log lacks in one commit. Safe to repeat, and to race."""
-    _keep_trying(
+) -> int:
+    """Takes one commit, and is safe to repeat and to race. Gives the last receipt in the log."""
+    return _keep_trying(
         folder / table, partial(_commit, folder / table, table, schema, receipts, metadata)
     )
 
@@ -63,21 +64,21 @@ def compare(
     return "level" if shown == _files_after(table, receipts).keys() else "behind"
 
 
-def _keep_trying(path: Place, commit: Callable[[], None]) -> None:
+def _keep_trying(path: Place, commit: Callable[[], Result]) -> Result:
     from deltalake.exceptions import DeltaError
 
-    for attempt in range(1, _ATTEMPTS + 1):
+    for attempt in range(1, _ATTEMPTS):
         try:
             return commit()
-        except (DeltaError, FileExistsError) as error:
-            if attempt == _ATTEMPTS:
-                raise StoreError(
-                    f"{path}: the Delta log cannot be brought up to date ({error}). "
-                    "The rows are safe. Run again; if the log is damaged, "
-                    "`hypernorm verify --mend` makes it again."
-                ) from error
+        except (DeltaError, FileExistsError):
             time.sleep(random.uniform(0, 0.01 * attempt))
-    return None
+    try:
+        return commit()
+    except (DeltaError, FileExistsError) as error:
+        raise StoreError(
+            f"{path}: the Delta log cannot be brought up to date ({error}). The rows are safe. "
+            "Run again; if the log is damaged, `hypernorm verify --mend` makes it again."
+        ) from error
 
 
 def _open(path: Place, schema: "Schema", partition_by: str | None) -> "DeltaTable":
@@ -111,7 +112,7 @@ def _overwrite(path: Place, file: TableFile | None, number: int) -> None:
 
 def _commit(
     path: Place, table: Table, schema: pl.Schema, receipts: Sequence[Receipt], metadata: Metadata
-) -> None:
+) -> int:
     from deltalake.transaction import AddAction, CommitProperties, RemoveAction, Transaction
 
     wanted = _delta_schema(schema, metadata)
@@ -119,15 +120,14 @@ def _commit(
     # The check and the commit share one snapshot, so that a racing commit makes ours fail.
     done = log.transaction_version(_APPLICATION) or 0
     if done > len(receipts):
-        return
+        return done
     present = {field.name for field in log.schema().fields}
     if missing := [field for field in wanted.fields if field.name not in present]:
         log.alter.add_columns(missing)
-        _commit(path, table, schema, receipts, metadata)
-        return
+        return _commit(path, table, schema, receipts, metadata)
     before, after = _files_in(log), _files_after(table, receipts)
     if before.keys() == after.keys():
-        return
+        return done
     now = time.time_ns() // 10**6
     # Readers that follow the log pass over files that only hold old rows anew.
     changes = [change for receipt in receipts[done:] for change in receipt.changes.values()]
@@ -144,6 +144,7 @@ def _commit(
     log.create_write_transaction(
         actions, "append", log.schema(), ["_connector"], commit_properties=marker
     )
+    return len(receipts)
 
 
 def _files_in(log: "DeltaTable") -> _Files:

@@ -160,6 +160,9 @@ def _rows_in(partition: Partition, file: DataFile) -> dict[str, int] | str:
         return "is missing"
     if hashlib.sha256(content).hexdigest() != file.sha256:
         return "no longer matches its hash"
+    if len(file.deliveries) == 1:
+        # The hash vouches for the rows that were counted as they were written.
+        return {file.deliveries[0]: file.rows}
     deliveries = pl.read_parquet(content, columns=["_delivery"]).to_series()
     counts: dict[str, int] = dict(deliveries.value_counts().iter_rows())
     is_as_recorded = deliveries.len() == file.rows and counts.keys() <= set(file.deliveries)

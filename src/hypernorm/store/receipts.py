@@ -1,6 +1,6 @@
 """The records that a store is made of. Their field names and defaults are its format."""
 
-from dataclasses import dataclass, field
+from dataclasses import MISSING, dataclass, field, fields
 from typing import Any, Literal, Self
 
 from hypernorm.contract.table import Column
@@ -85,14 +85,21 @@ class Delivery:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        nested: dict[str, Any] = {
-            "unmatched": tuple(data.get("unmatched", ())),
-            "rates": tuple(data.get("rates", ())),
-            "previous_rates": tuple(data.get("previous_rates", ())),
-            "findings": tuple(Finding(**one) for one in data.get("findings", ())),
-            "history": tuple(Event(**one) for one in data.get("history", ())),
-        }
-        return cls(**data | nested)
+        # Every command reads every delivery, and `__init__` would take most of that time.
+        delivery = cls.__new__(cls)
+        values = vars(delivery)
+        values.update(_DELIVERY_DEFAULTS | data)
+        if values.keys() != _DELIVERY_FIELDS:
+            raise TypeError(f"other fields: {', '.join(values.keys() ^ _DELIVERY_FIELDS)}")
+        for name in ("unmatched", "rates", "previous_rates"):
+            values[name] = tuple(values[name])
+        values["findings"] = tuple([Finding(**one) for one in values["findings"]])
+        values["history"] = tuple([Event(**one) for one in values["history"]])
+        return delivery
+
+
+_DELIVERY_FIELDS = {one.name for one in fields(Delivery)}
+_DELIVERY_DEFAULTS = {f.name: f.default for f in fields(Delivery) if f.default is not MISSING}
 
 
 @dataclass(frozen=True)
