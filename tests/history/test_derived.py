@@ -88,7 +88,7 @@ def test_decimals_are_exact_at_any_usual_size(deriving, unit, target, factor):
     inputs = {name: exact | {"unit": unit} for name in "ab"}
     records = [
         {name: str(Decimal(seeded.randrange(10**digits)).scaleb(-4)) for name in "ab"}
-        for digits in range(1, 11)
+        for digits in range(1, 15)
         for _ in range(10)
     ]
     rows = deriving(inputs, derive="a - b", unit=target, **exact).normalize(records).accepted

@@ -1,5 +1,7 @@
 from datetime import date
 
+import pytest
+
 TEXT, FLAG = {"type": "string"}, {"type": "boolean"}
 
 
@@ -69,3 +71,15 @@ def test_a_quarantined_row_has_its_text_and_every_fault(site):
         ("n", "bad_number", "x"),
         ("ok", "bad_boolean", "maybe"),
     ]
+
+
+def test_what_pandas_makes_of_ids_with_a_gap(convert):
+    assert convert({"type": "string"}, [1001.0, float("nan"), 2.5]) == ["1001", None, "2.5"]
+    assert convert({"type": "string"}, ["nan", float("nan")]) == ["nan", None]
+
+
+@pytest.mark.parametrize("header", ["b,a,c", "\ufeffc,b,a", "a, c, b"])
+def test_a_second_header_in_another_order_stops_the_delivery(site, header):
+    site.contract({name: {"type": "string"} for name in "abc"})
+    site.put("in.csv", f"a,b,c\n1,2,3\n{header}\n4,5,6\n")
+    assert "its columns in another order" in site.cli("normalize", "in.csv", exit=1)

@@ -4,7 +4,7 @@ import pytest
 
 from hypernorm.errors import DeliveryError
 from hypernorm.read import chunks
-from hypernorm.workflows import conversion, opening
+from hypernorm.workflows import engine, opening
 
 
 @pytest.fixture(params=["whole", "in blocks"])
@@ -13,7 +13,7 @@ def read(site, request, monkeypatch):
     if request.param == "in blocks":
         monkeypatch.setattr(chunks, "BLOCK_BYTES", 8)
         monkeypatch.setattr(opening, "_SAMPLE_ROWS", 1)
-        monkeypatch.setattr(conversion, "_PENDING_BYTES", 100)
+        monkeypatch.setattr(engine, "_PENDING_BYTES", 100)
 
     def values(kind, texts, separator=";"):
         site.contract({"k": {"type": "string"}, "v": {"type": kind}})

@@ -79,6 +79,8 @@ def _compose(path: Path) -> MappingNode:
         problem = "expected a mapping with canonical_fields and connectors."
     except FileNotFoundError:
         problem = "no such file. Name the contract with -c, or start one with `hypernorm init`."
+        if (other := path.with_suffix(".yml")).exists():
+            problem = f"no such file. Rename {other.name}, or name it with -c."
     except OSError as error:
         problem = f"cannot be read: {error.strerror}."
     except UnicodeDecodeError:
@@ -98,7 +100,7 @@ class _FileReader:
     def __init__(self, document: Document, path: Path) -> None:
         self._document = document
         self._file = str(path)
-        self._values = 0
+        self._values = self._merges = 0
 
     def mapping(self, place: Place, node: Node) -> dict[str, Any]:
         self._count(place, node)
@@ -111,8 +113,10 @@ class _FileReader:
         for key, value in merges_first:
             if key.tag.endswith(":merge"):
                 parents = value.value if isinstance(value, SequenceNode) else [value]
+                self._merges += 1
                 for parent in reversed(parents):
                     merged |= self.mapping(place, parent)
+                self._merges -= 1
             elif not isinstance(key.value, str):
                 self._note(place, key, "a key must be text. Put it in quotes.")
             elif key.value in own:
@@ -135,7 +139,7 @@ class _FileReader:
 
     def _count(self, place: Place, node: Node) -> None:
         self._values += 1
-        if self._values > MAX_VALUES or len(place) > MAX_DEPTH:
+        if self._values > MAX_VALUES or len(place) + self._merges > MAX_DEPTH:
             message = f"aliases expand past {MAX_VALUES:,} values or {MAX_DEPTH} levels. Use fewer."
             raise ContractError([Fault(self._file, node.start_mark.line + 1, "", message)])
 

@@ -92,10 +92,12 @@ def _touches_digits(parts: list[str], at: int) -> bool:
 def _check_codes(codes: list[str]) -> None:
     if unknown := [code for code in codes if code not in _GROUPS]:
         raise ValueError(f"%{unknown[0]} is not a code. The codes are %{' %'.join(_GROUPS)} %B %A")
+    if not codes:
+        words = ", ".join(("iso", *COUNTS))
+        raise ValueError(f"use strptime codes, as %d/%m/%Y for DD/MM/YYYY, or one of {words}")
     has = set(codes)
     if not has & set("Yy"):
-        words = ", ".join(("iso", *COUNTS))
-        raise ValueError(f"it has no year. Use strptime codes, as in %d.%m.%Y, or one of {words}")
+        raise ValueError("it has no year. Add %Y or %y, as in %d.%m.%Y")
     if len(has) < len(codes) or any(has >= set(pair) for pair in ("Yy", "mb", "HI", "jm", "jd")):
         raise ValueError("it names one part twice. %m is the month and %M the minute")
     for code, needs in (("d", "mb"), ("M", "HI"), ("S", "M"), ("f", "S"), ("I", "p"), ("p", "I")):

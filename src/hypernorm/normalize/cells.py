@@ -138,6 +138,11 @@ def _aliased(steps: Steps, plan: FieldPlan, sources: Sequence[SourceColumn]) -> 
     # Padding makes any other type fail the quick steps, so only text needs trimming there.
     trim = steps.careful or plan.field.type == "string"
     texts = [_text(steps, source, plan.null_tokens, trim=trim) for source in sources]
+    for at, source in enumerate(sources if plan.field.type == "string" else ()):
+        if source.bare is not None:
+            # It is how pandas writes a gap among text.
+            is_gap = source.bare & texts[at].is_in(["nan", "NaN"])
+            texts[at] = steps.let(pl.when(~is_gap).then(texts[at]))
     for at, source in enumerate(sources if len(sources) > 1 else ()):
         if source.has_nested:
             # An object is no rival of the value that another name finds, perhaps inside it.

@@ -38,7 +38,14 @@ def evaluated(steps: Steps, tree: Node, inputs: Mapping[str, pl.Expr], *, exact:
         """Five ninths has no decimal, but multiplying by 5 and dividing by 9 rounds only once."""
         factor = factor.limit_denominator(10**12) if exact else factor
         above = combined("*", value, whole(factor.numerator))
-        return above if factor.denominator == 1 else combined("/", above, whole(factor.denominator))
+        if factor.denominator == 1:
+            return above
+        result = combined("/", above, whole(factor.denominator))
+        if not exact or factor.numerator < 1000:
+            return result
+        # A long numerator can carry a sound value out of range on the way.
+        rounded = pl.lit(f"{round(factor * 10**18)}e-18").cast(dtype, strict=False)
+        return steps.let(pl.coalesce(result, combined("*", value, rounded)))
 
     def value_of(node: Node) -> pl.Expr:
         match node:

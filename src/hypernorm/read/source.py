@@ -4,6 +4,7 @@ import codecs
 import gzip
 import zipfile
 import zlib
+from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ _SMALL_READ = 1 << 16
 # Beyond this size, a file that grows more than real data does is refused.
 ALWAYS_UNPACKED = 1 << 30
 _MOST_GROWTH = 250
+_MEASURED_FROM = 4 << 20
 
 
 def starts_like_a_signature(data: bytes) -> bool:
@@ -52,9 +54,10 @@ class Source:
         with self.path.open("rb") as file:
             return self.member is not None or file.read(2) == _GZIP
 
-    def content(self, size: int) -> Iterator[bytes]:
+    def content(self, size: int, *, is_measured: bool = False) -> Iterator[bytes]:
         with self.unpacking(), ExitStack() as stack:
-            file: IO[bytes] | gzip.GzipFile = stack.enter_context(self.path.open("rb"))
+            packed = stack.enter_context(self.path.open("rb"))
+            file: IO[bytes] | gzip.GzipFile = packed
             if self.member is not None:
                 file = stack.enter_context(zipfile.ZipFile(file).open(self.member))
             is_gzip = file.read(2) == _GZIP
@@ -62,8 +65,14 @@ class Source:
             if is_gzip:
                 file = stack.enter_context(gzip.open(file))
             room = max(ALWAYS_UNPACKED, _MOST_GROWTH * self.path.stat().st_size)
+            done = 0
             while piece := file.read(size):
-                if (room := room - len(piece)) < 0:
+                done += len(piece)
+                if not is_measured and done > max(_MEASURED_FROM, _MOST_GROWTH * packed.tell()):
+                    # Unpacking alone is far quicker than parsing, so the limit is tried first.
+                    deque(self.content(_MEASURED_FROM, is_measured=True), maxlen=0)
+                    is_measured = True
+                if done > room:
                     raise self.error(
                         "unreadable",
                         f"unpacks to over {_MOST_GROWTH} times its size. If that is right, "

@@ -18,7 +18,7 @@ from hypernorm.records import Wanted
 from hypernorm.sources.files import file_hash
 from hypernorm.tables import QUARANTINE, canonical_schema
 from hypernorm.workflows.conversion import Progress, check_columns, check_whole, convert_one
-from hypernorm.workflows.intake import delivery_id
+from hypernorm.workflows.feed import delivery_id
 from hypernorm.workflows.opening import Opened, wanted_by
 
 Row = dict[str, Any]

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
+import polars as pl
+
 from hypernorm.contract.file_format import FileFormat
 from hypernorm.read.chunks import Chunk, cut_chunks
 from hypernorm.read.delimited.clean import parse_clean
@@ -56,9 +58,30 @@ class CsvReader:
             return block
         return self._parse_carefully(chunk, data)
 
+    def _refuse_another_header(self, cells: pl.DataFrame) -> None:
+        """Two exports were joined. Each value under the second would get the wrong column."""
+        names = self._header.names
+        if len(names) < 2 or not any(map(str.isalpha, "".join(names))):
+            return
+        starts = [*names, *(f"\ufeff{name}" for name in names)]
+        if not (may_be := cells.to_series(0).is_in(starts)).any():
+            return
+        trimmed = [
+            pl.nth(at).fill_null("").str.strip_chars(" \t\ufeff") for at in range(len(names))
+        ]
+        rows = cells.filter(may_be).select(pl.concat_list(trimmed)).to_series()
+        for row in rows.filter(rows.list.sort() == sorted(names)).unique():
+            if tuple(row) != names:
+                raise self._source.error(
+                    "unreadable",
+                    f"the header comes again, with its columns in another order ({row[0]}, "
+                    f"{row[1]}, ...). Deliver the parts as separate files.",
+                )
+
     def _parse_clean(self, chunk: Chunk, data: bytes) -> Block | None:
         if not data or (cells := parse_clean(data, self._header)) is None:
             return None
+        self._refuse_another_header(cells)
         rows = Rows(cells, lambda positions: self._source.lines(data).gather(positions))
         return self._layout.block(rows, chunk.is_first, chunk.is_last, chunk.lines_passed_over)
 
@@ -71,6 +94,7 @@ class CsvReader:
             )
         records = split_records(data, self._source, self._header)
         table = parse_records(records, self._header)
+        self._refuse_another_header(table.cells)
         texts, faults = table.texts, table.faults
         self._expect_clean = faults.null_count() == len(faults) and table.was_regular
         ends_short = (
