@@ -21,13 +21,13 @@ def explain(arguments: Namespace) -> int:
         raise UsageError("Name a row by DELIVERY and ROW, by --where FIELD=VALUE, or by --key.")
     if arguments.key:
         return _explain_resolved(project, arguments)
-    older = {} if arguments.version is None else {"version": arguments.version}
+    version = arguments.version
     delivery, row = (
-        project.find_row(pairs_of(arguments.where), **older)
+        project.find_row(pairs_of(arguments.where), version=version)
         if arguments.where
         else (arguments.delivery, arguments.row)
     )
-    explanation = project.explain(delivery, row, arguments.field, **older)
+    explanation = project.explain(delivery, row, arguments.field, version=version)
     show(arguments, explanation, lambda: lineage_lines(explanation))
     return 1 if explanation.evidence == "damaged" else 0
 
@@ -71,7 +71,7 @@ def replay(arguments: Namespace) -> int:
             report = project.undo_replay(arguments.connector, progress=progress)
         else:
             names = ("apply", "new_rates", "force", "everything", "scheduler")
-            options = {name: value for name in names if (value := getattr(arguments, name))}
+            options = {name: getattr(arguments, name) for name in names}
             report = project.replay(arguments.connector, progress=progress, **options)
     show(arguments, report, lambda: replay_lines(report))
     return 0 if report.ok else 1
