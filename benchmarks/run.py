@@ -27,6 +27,8 @@ TABLES = {
 SCRIPTS = {
     "entities": ([], 100_000),
     "reconcile": (["--rows"], 1_000_000),
+    "upsert": (["--rows"], 1_000_000),
+    "postgres": (["--rows"], 200_000),
 }
 
 
