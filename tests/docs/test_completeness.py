@@ -74,7 +74,8 @@ def test_contract_keys(pages):
         assert set(section["properties"]) - reference == set()
     anywhere = words_in_code("\n".join(page.prose for page in pages.values()))
     keys = [(name, key) for name, one in sections.items() for key in one.get("properties", ())]
-    assert [(name, key) for name, key in keys if key not in anywhere] == []
+    missing = [f"{name}.{key}" for name, key in keys if key not in anywhere]
+    assert not missing, ", ".join(missing)
 
 
 def test_python_names(pages):

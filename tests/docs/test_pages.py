@@ -47,7 +47,7 @@ def test_links_resolve(page, pages):
         target = (page.path.parent / name).resolve() if name else page.path
         if not target.exists() or (anchor and anchor not in anchors[target]):
             broken.append(link)
-    assert broken == []
+    assert not broken, ", ".join(sorted(set(broken)))
 
 
 def test_the_readme_lists_every_page(pages):
