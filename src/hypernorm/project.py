@@ -8,26 +8,14 @@ from dataclasses import replace
 from datetime import date
 from functools import partial
 from pathlib import Path
-from typing import (
-    TYPE_CHECKING,
-    Any,
-    Generic,
-    NamedTuple,
-    Protocol,
-    Self,
-    TypeVar,
-    TypeVarTuple,
-    overload,
-)
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, Self, TypeVar, overload
 
 import polars as pl
 
 from hypernorm.contract.destinations import TableName, names_a_database
-from hypernorm.contract.expectations import unmet
 from hypernorm.contract.load import load_contract
-from hypernorm.contract.plan import Plan, catalog_of
+from hypernorm.contract.plan import Plan
 from hypernorm.contract.table import Metadata, metadata_of
-from hypernorm.errors import ExpectationError
 from hypernorm.rates import RatesSummary, RatesUpdate, import_file, update
 from hypernorm.rates.quote import Quote, quote
 from hypernorm.report.passing_on import passed_on
@@ -38,7 +26,7 @@ from hypernorm.workflows.conversion import Progress
 from hypernorm.workflows.decisions import Decision, decide, find_delivery
 from hypernorm.workflows.exporting import export_to_file
 from hypernorm.workflows.given import day_of, like, readable
-from hypernorm.workflows.reading import scan_table
+from hypernorm.workflows.reading import expect, scan_table
 from hypernorm.workflows.results import LoadedTable, RunReport
 from hypernorm.workflows.run import run
 from hypernorm.workflows.standalone import Normalizer
@@ -66,7 +54,6 @@ class ArrowStream(Protocol):
 
 PathLike = str | os.PathLike[str]
 Connectors = str | Sequence[str] | None
-Arguments = TypeVarTuple("Arguments")
 Result = TypeVar("Result")
 Rows = TypeVar("Rows")
 Frame = TypeVar("Frame", bound=ArrowStream)
@@ -161,8 +148,9 @@ class Project:
         names = self._names(connector) or list(contract.connectors)
         if contract.destinations and not any(one.source for one in contract.connectors.values()):
             # Deliveries are only handed in, but a destination may have to catch up.
-            return self._passed_on(RunReport, ())
-        return self._passed_on(run, replace(self._workspace, scheduler=scheduler), names, progress)
+            return self._passed_on(partial(RunReport, ()))
+        workspace = replace(self._workspace, scheduler=scheduler)
+        return self._passed_on(partial(run, workspace, names, progress))
 
     def deliver(
         self,
@@ -185,7 +173,8 @@ class Project:
         from hypernorm.workflows.resolve import resolve
 
         with as_store_error(self.store):
-            return self._passed_on(resolve, self._workspace, self._workspace.published_dataset())
+            dataset = self._workspace.published_dataset()
+        return self._passed_on(partial(resolve, self._workspace, dataset))
 
     def scan(self, table: TableName = "canonical", *, version: int | None = None) -> pl.LazyFrame:
         """A table as it stands now, for a query. `version` defaults to the contract's."""
@@ -245,18 +234,8 @@ class Project:
 
         It gives the project back, as in `Project().expect(2, units={"t": "celsius"}).table()`.
         """
-        actual = of_version or self._loaded.contract.version
         with as_store_error(self.store):
-            columns = (
-                self._workspace.published_dataset(actual)
-                if of_version
-                else self._workspace.dataset()
-            ).columns
-        problems = list(unmet(columns, catalog_of(self._loaded.contract), units or {}, kinds or {}))
-        if version not in (None, actual):
-            problems.insert(0, f"The table is of version {actual}, not {version}.")
-        if problems:
-            raise ExpectationError(" ".join(problems))
+            expect(self._workspace, version, units or {}, kinds or {}, of_version)
         return self
 
     def explain(
@@ -319,9 +298,10 @@ class Project:
         from hypernorm.workflows.replay import ReplayOptions, replay
 
         options = ReplayOptions("apply" if apply else "preview", new_rates, force, everything)
-        call = (replace(self._workspace, scheduler=scheduler), self._names(connector), options)
+        workspace = replace(self._workspace, scheduler=scheduler)
+        work = partial(replay, workspace, self._names(connector), options, progress)
         with as_store_error(self.store):
-            return self._passed_on(replay, *call, progress) if apply else replay(*call, progress)
+            return self._passed_on(work) if apply else work()
 
     def undo_replay(
         self, connector: Connectors = None, *, progress: Progress = _quietly
@@ -329,8 +309,8 @@ class Project:
         """Swaps the last applied replay back."""
         from hypernorm.workflows.replay import ReplayOptions, replay
 
-        names = self._names(connector)
-        return self._passed_on(replay, self._workspace, names, ReplayOptions("undo"), progress)
+        names, options = self._names(connector), ReplayOptions("undo")
+        return self._passed_on(partial(replay, self._workspace, names, options, progress))
 
     def status(self, prometheus: PathLike | None = None) -> "Status":
         """What needs a person, and how each connector is doing. Can also write a textfile."""
@@ -354,19 +334,19 @@ class Project:
         self, delivery: str, reason: str | None = None, *, by: str | None = None
     ) -> Decision:
         """Publishes a held delivery in spite of its findings. Its bad rows go to quarantine."""
-        return self._passed_on(decide, self._workspace, "approved", delivery, reason, by)
+        return self._passed_on(partial(decide, self._workspace, "approved", delivery, reason, by))
 
     def reject(
         self, delivery: str, reason: str | None = None, *, by: str | None = None
     ) -> Decision:
         """Closes a held delivery. Its bytes are kept."""
-        return self._passed_on(decide, self._workspace, "rejected", delivery, reason, by)
+        return self._passed_on(partial(decide, self._workspace, "rejected", delivery, reason, by))
 
     def withdraw(
         self, delivery: str, reason: str | None = None, *, by: str | None = None
     ) -> Decision:
         """Unpublishes a delivery, and brings back what it replaced."""
-        return self._passed_on(decide, self._workspace, "withdrawn", delivery, reason, by)
+        return self._passed_on(partial(decide, self._workspace, "withdrawn", delivery, reason, by))
 
     def verify(self, *, mend: bool = False) -> "Verification":
         """Checks the store's hashes, files and counts. `mend` makes again what it can."""
@@ -400,9 +380,9 @@ class Project:
         self._normalizers.clear()
         return import_file(self._workspace.rates_folder, Path(file))
 
-    def _passed_on(self, change: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
+    def _passed_on(self, change: Callable[[], Result]) -> Result:
         with as_store_error(self.store):
-            return passed_on(self._workspace, lambda: change(*arguments))
+            return passed_on(self._workspace, change)
 
     def _names(self, connector: Connectors) -> list[str]:
         named = [connector] if isinstance(connector, str) else connector

@@ -248,3 +248,17 @@ def test_a_missing_driver_names_its_extra(site, declare, monkeypatch, driver, ex
     declare(FIELDS)
     put_numbers(site, 1, [1])
     assert f'pip install "hypernorm[{extra}]"' in site.cli("run", exit=1)
+
+
+def test_a_damaged_file_of_the_store_reaches_no_database(site):
+    site.contract(FIELDS)
+    put_numbers(site, 1, [1, 2])
+    site.run()
+    file = next(site.store.glob("*/v1/canonical/*/part-*.parquet"))
+    content = bytearray(file.read_bytes())
+    content[40] ^= 1
+    file.write_bytes(content)
+    site.contract(FIELDS, {"destinations": {"w": "a.sqlite"}})
+    assert "hypernorm verify" in site.json("run", exit=1)["destinations"][0]["error"]
+    site.cli("verify", "--mend")
+    assert site.json("run")["destinations"][0]["tables"][0]["rows"] == 2

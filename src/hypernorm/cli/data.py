@@ -16,6 +16,7 @@ from hypernorm.errors import UsageError
 from hypernorm.phrases import counted
 from hypernorm.report.runs import run_lines, table_line
 from hypernorm.store.export import without_formulas, write_csv, write_table
+from hypernorm.store.faults import as_store_error
 
 _BAD_ROWS_SHOWN = 1000
 
@@ -79,9 +80,9 @@ def export(arguments: Namespace) -> int:
     if arguments.name or arguments.schema:
         raise UsageError("--as and --schema are for a database. Name one with --to.")
     if arguments.to is None:
-        _print_table(
-            project.scan(arguments.table, version=version), arguments, {"table": arguments.table}
-        )
+        with as_store_error(project.store):
+            scanned = project.scan(arguments.table, version=version)
+            _print_table(scanned, arguments, {"table": arguments.table})
         return 0
     rows = project.export(
         arguments.table, arguments.to, version=version, verbatim=arguments.verbatim

@@ -71,18 +71,18 @@ def _if_level(database: Database, offer: Offer, entry: Entry | None) -> Loaded |
 
 
 def _load(database: Database, offer: Offer, entry: Entry | None) -> Loaded:
-    rows = offer.scan()
-    columns = _fit_columns(database, offer, rows.collect_schema(), entry)
+    schema, wanted = offer.shape()
+    columns = _fit_columns(database, offer, schema, entry)
     if entry is None:
-        added = database.insert(offer.name, rows)
+        added = database.insert(offer.name, offer.scan())
         loaded = Loaded(offer.name, added, added, is_new=True)
     else:
         keeps_columns = all(
             name in columns and columns[name]["dtype"] == known["dtype"]
             for name, known in entry.columns.items()
         )
-        loaded = _update(database, offer, entry, rows, may_keep_rows=keeps_columns)
-    if loaded.rows != (wanted := rows.select(pl.len()).collect().item()):
+        loaded = _update(database, offer, entry, may_keep_rows=keeps_columns)
+    if loaded.rows != wanted:
         raise DestinationError(
             f"{offer.name} would have {loaded.rows:,} rows, and the store has {wanted:,}. "
             "Check the table for triggers and rules that leave rows out."
@@ -94,9 +94,7 @@ def _load(database: Database, offer: Offer, entry: Entry | None) -> Loaded:
     return replace(loaded, notes=notes)
 
 
-def _update(
-    database: Database, offer: Offer, entry: Entry, rows: pl.LazyFrame, *, may_keep_rows: bool
-) -> Loaded:
+def _update(database: Database, offer: Offer, entry: Entry, *, may_keep_rows: bool) -> Loaded:
     name, removed = offer.name, 0
     changes = offer.changes_since(entry.contents) if may_keep_rows else None
     if changes and changes.leaving.height < entry.rows:
@@ -108,7 +106,7 @@ def _update(
             return Loaded(name, entry.rows - removed + added, added, removed)
         database.notes.append("Something else had changed its rows, so it was filled again.")
     removed += database.clear(name)
-    added = database.insert(name, rows)
+    added = database.insert(name, offer.scan())
     return Loaded(name, added, added, removed)
 
 

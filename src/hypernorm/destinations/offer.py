@@ -25,6 +25,8 @@ class Offer:
     design: str
     comments: Mapping[str, str]
     scan: Callable[[], pl.LazyFrame]
+    # The columns, and the count of the rows. For a long table, this is far cheaper than `scan`.
+    shape: Callable[[], tuple[pl.Schema, int]]
     # The way from earlier `contents` to these, or None if the table has to be filled again.
     changes_since: Callable[[str], Changes | None] = lambda _: None
     # False for a table that is only kept up if the database has it already.

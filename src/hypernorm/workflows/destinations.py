@@ -73,7 +73,7 @@ def export_to_database(
         return [offer_of(workspace, dataset, table, name or default)]
 
     # A mistaken call is refused before a database is opened, or its file made.
-    offers()[0].scan()
+    offers()[0].shape()
     (loaded,) = bring_up_to_date(database, offers)
     for note in loaded.notes:
         logging.getLogger("hypernorm").warning("Note: %s", note)

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Literal
 
 import polars as pl
@@ -12,6 +12,7 @@ import polars as pl
 from hypernorm.contract.copies import column_comments
 from hypernorm.contract.destinations import TableName
 from hypernorm.destinations import Changes, Offer
+from hypernorm.errors import StoreError
 from hypernorm.store.dataset import Dataset
 from hypernorm.store.draft import ROW_ID
 from hypernorm.store.faults import UNREADABLE
@@ -36,17 +37,29 @@ def offer_of(workspace: Workspace, dataset: Dataset, table: TableName, name: str
         f"from the store begun at {dataset.receipts[0].at}"
     )
     design = hashlib.sha256(ascii((dataset.schema, comments)).encode()).hexdigest()[:24]
-    offer = Offer(name, origin, "", design, comments, partial(scan_of, workspace, dataset, table))
+    scan = cache(partial(scan_of, workspace, dataset, table))
+    offer = Offer(name, origin, "", design, comments, scan, lambda: _shape_of(scan()))
     if table == "ledger":
         return replace(offer, contents=dataset.receipts[-1].at)
     if table != "canonical" and table != "quarantine":
         generation = Resolutions(dataset.folder).latest()
         return replace(offer, contents=generation.at if generation else "")
     # A file never changes, so a list of files stands for their rows.
-    files = {one: dataset.history(one).files_of(table) for one in dataset.connectors}
-    listed = {one: [(f.name, f.rows, f.size) for f in own] for one, own in files.items() if own}
-    changes_since = partial(_changes_since, dataset, table, files)
-    return replace(offer, contents=json.dumps(listed), changes_since=changes_since)
+    files = {
+        one: own for one in dataset.connectors if (own := dataset.history(one).files_of(table))
+    }
+    listed = {one: [(f.name, f.rows, f.size, f.sha256) for f in own] for one, own in files.items()}
+    schema = QUARANTINE if table == "quarantine" else dataset.schema
+    return replace(
+        offer,
+        contents=json.dumps(listed),
+        shape=lambda: (schema, sum(file.rows for own in files.values() for file in own)),
+        changes_since=partial(_changes_since, dataset, table, files),
+    )
+
+
+def _shape_of(rows: pl.LazyFrame) -> tuple[pl.Schema, int]:
+    return rows.collect_schema(), rows.select(pl.len()).collect().item()
 
 
 def _changes_since(
@@ -54,15 +67,17 @@ def _changes_since(
 ) -> Changes | None:
     """Upserts and compaction write rows again as they were. Those stay where they are."""
     earlier = {
-        connector: [DataFile(table, name, rows, size, "", ()) for name, rows, size in listed]
-        for connector, listed in json.loads(contents).items()
+        connector: [
+            DataFile(table, name, rows, size, sha256, ()) for name, rows, size, sha256 in own
+        ]
+        for connector, own in json.loads(contents).items()
     }
-    gone = _scan(dataset, table, _only_in(earlier, files))
-    new = _scan(dataset, table, _only_in(files, earlier))
+    new = dataset.scan(table, _only_in(files, earlier))
     digest = pl.struct(pl.all()).hash().alias("_digest")
     try:
+        gone = dataset.scan(table, _only_in(earlier, files))
         before = gone.select(*ROW_ID, digest).collect(engine="streaming")
-    except UNREADABLE:
+    except (StoreError, *UNREADABLE):
         # The store keeps a replaced file only for a while.
         return None
     if before.is_empty():
@@ -77,12 +92,3 @@ def _changes_since(
 def _only_in(files: Files, others: Files) -> Files:
     names = {file.name for own in others.values() for file in own}
     return {one: [file for file in own if file.name not in names] for one, own in files.items()}
-
-
-def _scan(dataset: Dataset, table: FileTable, files: Files) -> pl.LazyFrame:
-    schema = QUARANTINE if table == "quarantine" else dataset.schema
-    parts = [
-        dataset.partition(name).scan(table, own).with_columns(_connector=pl.lit(name))
-        for name, own in files.items()
-    ]
-    return pl.concat([schema.to_frame().lazy(), *(part.select(schema.names()) for part in parts)])

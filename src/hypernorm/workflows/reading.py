@@ -1,11 +1,14 @@
 """The tables of a store, as they stand."""
 
+from collections.abc import Mapping
 from typing import get_args
 
 import polars as pl
 
 from hypernorm.contract.destinations import TableName
-from hypernorm.errors import UsageError
+from hypernorm.contract.expectations import unmet
+from hypernorm.contract.plan import catalog_of
+from hypernorm.errors import ExpectationError, UsageError
 from hypernorm.phrases import suggestion
 from hypernorm.store.dataset import Dataset
 from hypernorm.store.ledger import ledger_of
@@ -35,3 +38,19 @@ def scan_of(workspace: Workspace, dataset: Dataset, table: TableName) -> pl.Lazy
     histories = map(dataset.history, dataset.connectors)
     deliveries = (one for history in histories for one in history.deliveries.values())
     return ledger_of(deliveries, dataset.version, dataset.evidence)
+
+
+def expect(
+    workspace: Workspace,
+    version: int | None,
+    units: Mapping[str, str],
+    kinds: Mapping[str, str],
+    of_version: int | None,
+) -> None:
+    actual = of_version or workspace.contract.version
+    dataset = workspace.published_dataset(actual) if of_version else workspace.dataset()
+    problems = list(unmet(dataset.columns, catalog_of(workspace.contract), units, kinds))
+    if version not in (None, actual):
+        problems.insert(0, f"The table is of version {actual}, not {version}.")
+    if problems:
+        raise ExpectationError(" ".join(problems))
