@@ -49,6 +49,7 @@ def test_an_export_takes_a_name_and_keeps_it_for_one_meaning(site, warehouse):
     ("words", "says"),
     [
         (["canonical", "--to", "mysql://me:hunter22@127.0.0.1/db"], "not a database that"),
+        (["canonical", "--to", "a.db"], "A database is a .duckdb or .sqlite file"),
         (["canonical", "--to", "sqlite://"], "name a file"),
         (["canonical", "--to", "duckdb:///:memory:"], "name a file"),
         (["canonical", "--to", "${NO_SUCH_VARIABLE}"], "NO_SUCH_VARIABLE is not set"),

@@ -23,10 +23,11 @@ _FORMULA = r"^\s*(?:[=@]|[+-].*[^\d\s.,()/+%:-])"
 _SIGNED_EXPONENT = r"^[+-][\d.]+[eE][+-]?\d+$"
 
 
-def check_target(path: Path) -> None:
+def check_target(path: Path, other_choices: str = "") -> None:
     """Call this before the work that `write_table` ends."""
     if path.suffix.lower() not in _WRITERS:
-        raise UsageError(f"{path}: unknown file type. {suggestion(path.suffix, _WRITERS)}")
+        advice = f"{suggestion(path.suffix, _WRITERS)} {other_choices}".strip()
+        raise UsageError(f"{path}: unknown file type. {advice}")
     if path.is_dir():
         raise UsageError(f"{path}: is a folder. Name a file.")
 

@@ -11,12 +11,14 @@ from hypernorm.workflows.reading import WITH_FIELDS, check_table, scan_of
 from hypernorm.workflows.targets import check_not_read
 from hypernorm.workflows.workspace import Workspace
 
+_DATABASES = "A database is a .duckdb or .sqlite file, sqlite:///PATH, or a postgresql:// URL."
+
 
 def export_to_file(
     workspace: Workspace, table: TableName, path: Path, version: int | None, *, verbatim: bool
 ) -> int:
     """Gives the count of the rows."""
-    check_target(path)
+    check_target(path, _DATABASES)
     check_not_read(workspace, path)
     check_table(table)
     dataset = workspace.published_dataset(version)
