@@ -1,3 +1,4 @@
+import shutil
 from datetime import date
 
 FIELDS = {"day": {"type": "date"}, "t": {"type": "float", "unit": "celsius", "kind": "absolute"}}
@@ -59,3 +60,15 @@ def test_a_declared_change_lifts_a_remembered_spelling(site):
     site.contract(FIELDS, **CELSIUS, changes=[change | {"date_formats": {"day": "%m/%d/%Y"}}])
     site.run()
     assert site.rows("t") == [1.5, 2.5, 3.5]
+
+
+def test_a_change_from_a_delivery_also_serves_a_new_store(site):
+    site.contract(FIELDS, **CELSIUS)
+    site.put("in/1.csv", "day;t\n13/01/2025;10,0\n")
+    site.put("in/2.csv", "day,t\n01/14/2025,50.0\n")
+    change = {"from_delivery": site.run(exit=1)["2.csv"]["delivery"], **TO_FAHRENHEIT}
+    change |= {"date_formats": {"day": "%m/%d/%Y"}, "numbers": {"decimal": "."}}
+    site.contract(FIELDS, **CELSIUS, changes=[change])
+    shutil.rmtree(site.store)
+    site.run()
+    assert site.rows("day", "t") == [(date(2025, 1, 13), 10), (date(2025, 1, 14), 10)]

@@ -1,4 +1,7 @@
-"""Ninety days of five vendors. For other seeds: NINETY_DAYS_SEEDS="2 3 4" pytest ..."""
+"""Ninety days of five vendors.
+
+To keep it quick, only some days have a run. For more: NINETY_DAYS_SEEDS="2 3" NINETY_DAYS_RUNS=88
+"""
 
 import hashlib
 import os
@@ -24,6 +27,8 @@ def die(event, _):
 sys.addaudithook(die)
 sys.exit(main(["run"]))
 """
+SEEDS = os.environ.get("NINETY_DAYS_SEEDS", "1").split()
+RUNS = int(os.environ.get("NINETY_DAYS_RUNS", "12"))
 COLUMNS = ("id", "day", "amount", "temperature")
 
 
@@ -86,7 +91,7 @@ def check_table(table, feeds, rates, when):
         assert (list(found - expected), list(expected - found)) == ([], []), f"{name}, {when}"
 
 
-@pytest.mark.parametrize("seed", os.environ.get("NINETY_DAYS_SEEDS", "1").split())
+@pytest.mark.parametrize("seed", SEEDS)
 def test_after_every_run_the_table_equals_the_model(site, seed):
     random = Random(seed)
     treasury = vendors.Treasury(site, random)
@@ -97,8 +102,8 @@ def test_after_every_run_the_table_equals_the_model(site, seed):
         "weather": vendors.Thermometer(site, random),
         "log": vendors.GrowingLog(site, random),
     }
-    run_days = sorted({1, *random.sample(range(2, 90), 28), vendors.UNIT_CHANGE + 1, 90})
-    race_day, *kill_days = random.sample(run_days[1:], 5)
+    run_days = sorted({1, *random.sample(range(2, 90), RUNS), vendors.UNIT_CHANGE + 1, 90})
+    race_day, *kill_days = random.sample(run_days[1:], 3 + RUNS // 12)
     kills = 0
     for day in range(1, 91):
         for actor in (treasury, *feeds.values()):
@@ -117,7 +122,7 @@ def test_after_every_run_the_table_equals_the_model(site, seed):
         else:
             project.run()
         check_table(project.table(), feeds, treasury.rates, f"day {day}")
-        if feeds["orders"].delivered and random.random() < 0.15:
+        if feeds["orders"].delivered and random.random() < 0.25:
             digest = hashlib.sha256(feeds["orders"].withdraw_one()).hexdigest()
             project.withdraw(project.table("ledger").filter(sha256=digest)["delivery"].item())
             check_table(project.table(), feeds, treasury.rates, f"withdrawal on day {day}")

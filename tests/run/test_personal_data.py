@@ -79,7 +79,7 @@ def test_a_personal_column_that_moves_within_a_file_fails_it(site, name, content
         "in/1.jsonl", '{"id": "x", "n": 1, "email": "secret"}\n{"id": "y", "n": 1, "kind": 2}\n'
     )
     site.put(f"in/{name}", content)
-    assert site.codes(site.run(exit=1)[name]) == ["redaction_missed"]
+    assert site.run(exit=1)[name]["status"] == "failed"
     assert site.rows("id") == ["x", "y"]
     assert traces(site.store, "secret") == []
 

@@ -196,3 +196,23 @@ def test_a_rate_table_may_be_saved_by_a_spreadsheet(site, saved):
     assert "= 0.25 USD" in site.cli("rates", "show", "AED", "USD", "--on", "2025-03-04")
     site.put("rates.csv", "date,from,to,rate\n3/4/2025,AED,USD,0.25\n")
     assert "order of day and month" in site.cli("rates", "show", exit=1)
+
+
+def test_a_row_that_is_out_of_range_once_converted_is_reported(site):
+    fields = FIELDS | {"v": FIELDS["v"] | {"range": [0, 10]}}
+    site.contract(fields, {"rates": {"table": "rates.csv", "max_age_days": 0}}, **BY_RECORD)
+    site.put("rates.csv", "date,from,to,rate\n2025-01-01,AED,USD,2\n")
+    site.put("in/1.csv", "id,day,v,ccy\na,2025-01-01,1,AED\nb,2025-01-02,8,AED\n")
+    site.run()
+    site.put("rates.csv", "2025-01-02,AED,USD,2\n", "ab")
+    assert "out_of_range" in site.cli("run")
+    assert site.rows("id") == ["a"]
+    assert site.rows("waiting", table="quarantine") == [False]
+
+
+def test_the_previous_days_rate_serves_a_same_day_feed(site, ecb, days):
+    site.contract(FIELDS, **BY_RECORD, rate_day="previous")
+    ecb({days[0]: "1.5"})
+    site.put("in/1.csv", f"id,day,v,ccy\na,{days[1]},10,EUR\n")
+    assert site.run()["1.csv"]["rows_waiting"] == 0
+    assert site.rows("v") == [15]

@@ -42,9 +42,10 @@ def release_waiting_rows(feed: Feed) -> None:
         feed.reload()
         released = feed.history.deliveries[delivery.id]
         report = DeliveryReport.of(released, is_new=True)
+        has_news = freed.rows_accepted or freed.rows_quarantined > freed.rows_without_rate
         if released.status == "held":
             feed.report(report)
-        elif freed.rows_accepted and not released.replaced_by:
+        elif has_news and not released.replaced_by:
             rows = counted(freed.rows_accepted, "row")
             arrived = Finding("rates_arrived", f"{rows} left quarantine, as their rates are known.")
             new = (one for one in released.findings if one not in delivery.findings)

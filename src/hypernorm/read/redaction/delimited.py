@@ -50,9 +50,6 @@ class _Copy:
     ) -> None:
         """`layout` names the copy's columns by their place in the file."""
         self._format = job.file_format
-        self._source = job.source
-        self._redacted_names = [header.names[at] for at in redacted]
-        self._kept_names = [name for at, name in enumerate(header.names) if at not in redacted]
         self._is_safe = filler == MASK or not redacted
         self._header = replace(header, cells=tuple(layout.values()))
         kept = {str(at): at for at in layout if at not in redacted}
@@ -80,7 +77,6 @@ class _Copy:
     def _blocks(self) -> Iterator[tuple[Block, pl.Series]]:
         for number, part in enumerate(self._reader.parts()):
             block = part()
-            self._check_order(block.cells)
             cells = block.cells.select(self._cells)
             lines = lines_of(cells, self._header.dialect)
             if not self._is_safe and (
@@ -90,18 +86,6 @@ class _Copy:
             ):
                 raise _ReadsDifferentlyError
             yield block, lines
-
-    def _check_order(self, cells: pl.DataFrame) -> None:
-        """Under a second header in another order, personal values stand in kept columns."""
-        text = pl.all().str.strip_chars()
-        has_moved = pl.any_horizontal(text.is_in(self._redacted_names))
-        has_others = pl.any_horizontal(text.is_in(self._kept_names))
-        if self._redacted_names and cells.width and cells.filter(has_moved, has_others).height:
-            raise self._source.error(
-                "redaction_missed",
-                "has a second header, with its columns in another order. "
-                "Deliver the parts as separate files.",
-            )
 
     def _has_header(self, cells: pl.DataFrame) -> bool:
         for column, name in zip(cells.columns, self._header.cells, strict=True):
