@@ -212,10 +212,12 @@ def test_nulls_maps_and_tokens_are_steps(site):
     assert "no value, by null_values" in second
 
 
-def test_the_last_row_of_a_file_of_many_blocks(site):
+@pytest.mark.parametrize("widths", [(50, 50), (200, 1), (1, 200)])
+def test_any_row_of_a_file_of_many_blocks(site, monkeypatch, widths):
+    monkeypatch.setattr("hypernorm.read.chunks.BLOCK_BYTES", 4000)
     site.contract({"n": {"type": "integer"}}, LENIENT)
-    rows = "".join(f"{n},{'x' * 200}\n" for n in range(2, 60_001))
+    rows = "".join(f"{n},{'x' * widths[n > 300]}\n" for n in range(2, 601))
     site.put("in/a.csv", f"n,filler\nbroken\n{rows}")
     site.run()
-    for row in (2, 30_000, 60_000):
+    for row in (2, 299, 450, 600):
         assert site.project.explain("in/a.csv", row).values[0].raw == {"n": str(row)}

@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+from collections import Counter
 
 import polars as pl
 import pytest
@@ -51,6 +52,10 @@ def write(site, gallons, version):
     )
 
 
+def listing(store):
+    return frozenset(Counter(path.parent.relative_to(store) for path in store.rglob("*")).items())
+
+
 def rows(frame):
     return sorted(frame.select("_connector", "v").rows())
 
@@ -65,8 +70,10 @@ def test_a_kill_at_any_step_leaves_all_old_rows_or_all_new_ones(site, version):
     write(site, "gallons_uk", version)
     subprocess.run([sys.executable, "-c", KILLER], check=True, capture_output=True, timeout=300)
 
+    # Syncing changes nothing that a kill could show, so many steps leave the same files.
+    stores = {listing(store): store for store in sorted((site.folder / "killed").iterdir())}
     seen = []
-    for store in sorted((site.folder / "killed").iterdir()):
+    for store in sorted(stores.values()):
         project, newest = Project(site.path, store), store / f"hypernorm/v{version}"
         is_current = version == 1 or any(newest.glob("receipts/0*.json"))
         seen.append(rows(project.table(version=version if is_current else 1)))
@@ -74,4 +81,4 @@ def test_a_kill_at_any_step_leaves_all_old_rows_or_all_new_ones(site, version):
         assert project.replay(apply=True).applied == (seen[-1] == OLD)
         assert rows(project.table()) == rows(pl.read_delta(str(newest / "canonical"))) == NEW
     assert seen == [OLD] * seen.count(OLD) + [NEW] * seen.count(NEW)
-    assert min(seen.count(OLD), seen.count(NEW)) > 2
+    assert min(seen.count(OLD), seen.count(NEW)) >= 2

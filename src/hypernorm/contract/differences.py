@@ -99,7 +99,7 @@ def _of_the_rest(old: Contract, new: Contract, known: Collection[Path]) -> Itera
             yield Difference("wording", place, "is reworded")
         elif path == ("name",) or any(_overlap(tuple(place.split(".")), one) for one in known):
             continue
-        elif key in _UNSHOWN:
+        elif key in (*_UNSHOWN, "examples"):
             yield Difference("compatible", place, "changes")
         elif key in Plan.OUTSIDE or path == ("rates", "offline"):
             plain = _changed(without_notes(before), without_notes(after), path)

@@ -43,7 +43,8 @@ def _value_lines(one: ValueExplanation) -> Iterator[str]:
     if one.inputs:
         yield f"  from {', '.join(f'{name} = {_shown(v)}' for name, v in one.inputs.items())}"
     if one.source_unit:
-        yield f'  unit "{_cut(one.source_unit)}" in the namespace {one.namespace}'
+        namespace = f"the namespace {_cut(one.namespace)}" if one.namespace else "no namespace"
+        yield f"  unit {_quoted(one.source_unit)} in {namespace}"
     if one.quality:
         yield f"  quality {_cut(one.quality)}"
     yield from (f"  {_cut(_step_line(step))}" for step in one.steps)
@@ -72,7 +73,11 @@ def _reason(reason: Mapping[str, str | None], *, with_field: bool) -> str:
 
 
 def _texts(texts: Mapping[str, str | None]) -> str:
-    return ", ".join(f'{name} = "{_cut(text or "")}"' for name, text in texts.items())
+    return ", ".join(f"{name} = {_quoted(text)}" for name, text in texts.items())
+
+
+def _quoted(text: str | None) -> str:
+    return "nothing" if text is None else f'"{_cut(text)}"'
 
 
 def _shown(value: object) -> str:

@@ -1,12 +1,14 @@
 """Looks at a delivery's kept bytes again, for what its conversion did not read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
 import polars as pl
 
 from hypernorm.contract.plan import FieldPlan, Plan
 from hypernorm.errors import StoreError
 from hypernorm.read import open_file
+from hypernorm.read.chunks import holds_its_bytes
 from hypernorm.records import Block, Wanted
 from hypernorm.sources.pulls import kept_format
 from hypernorm.store.evidence import Evidence
@@ -22,13 +24,12 @@ class Rereader:
     def __init__(self, evidence: Evidence, delivery: Delivery, plan: Plan) -> None:
         self._path = evidence.raw(delivery.raw)
         self._name = delivery.source
+        self._rows_read = delivery.rows_read
         self._plan = plan
         self._format = kept_format(delivery.pull, plan.format)
 
     def blocks(self, columns: Sequence[str] = ()) -> Iterator[Block]:
-        """The plan's own columns are always asked for, since they show where the header is."""
-        wanted = Wanted(tuple(dict.fromkeys((*self._plan.columns, *columns))), ())
-        return in_order(open_file(self._path, self._name, wanted, self._format).parts())
+        return in_order(self._parts(columns))
 
     def samples(self, columns: Sequence[str]) -> dict[str, list[str]]:
         cells = next(self.blocks(columns)).cells
@@ -45,12 +46,36 @@ class Rereader:
 
     def block_with(self, row: int) -> tuple[Block, int]:
         """The block that has a `_row`, and that row's number within the block."""
-        for block in self.blocks():
-            size = block.cells.height + block.malformed.height
-            if row <= size:
+        parts = self._parts()
+        first = next(parts)
+        block = first()
+        if row <= _size(block):
+            return block, row
+        is_late = 2 * row > self._rows_read and _size(block) > 0 and holds_its_bytes(first)
+        if is_late and (found := self._counted_from_the_end(row, row // _size(block))):
+            return found
+        row -= _size(block)
+        for block in in_order(parts):
+            if row <= _size(block):
                 return block, row
-            row -= size
+            row -= _size(block)
         raise StoreError(f"{self._name}: has fewer records than the ledger says. {VERIFY}")
+
+    def _counted_from_the_end(self, row: int, likely_part: int) -> tuple[Block, int] | None:
+        """The ledger knows the count of records, so most parts before the row need no parsing."""
+        skipped = likely_part * 9 // 10
+        sizes = [_size(block) for block in in_order(islice(self._parts(), skipped, None))]
+        row -= self._rows_read - sum(sizes)
+        for at, size in enumerate(sizes, skipped):
+            if 1 <= row <= size:
+                return next(islice(self._parts(), at, None))(), row
+            row -= size
+        return None
+
+    def _parts(self, columns: Sequence[str] = ()) -> Iterator[Callable[[], Block]]:
+        """The plan's own columns are always asked for, since they show where the header is."""
+        wanted = Wanted(tuple(dict.fromkeys((*self._plan.columns, *columns))), ())
+        return open_file(self._path, self._name, wanted, self._format).parts()
 
     def written(self, field: FieldPlan, row: int) -> str | None:
         _, cells = record_of(*self.block_with(row))
@@ -74,6 +99,10 @@ def record_of(block: Block, row: int) -> tuple[str, dict[str, str | None]]:
     at = row - 1 - int((places < row).sum())
     cells = {one.name: one[at : at + 1].cast(pl.String, strict=False)[0] for one in block.cells}
     return block.raw(pl.Series([at], dtype=pl.UInt32))[0], cells
+
+
+def _size(block: Block) -> int:
+    return block.cells.height + block.malformed.height
 
 
 def _texts(cells: pl.Series) -> pl.Series:

@@ -50,15 +50,15 @@ def reading_steps(
         yield Step(f'mapped to "{text}" by value_maps' if text else "no value, by value_maps")
     elif trace["value"] is None and not trace["is_refused"]:
         yield Step("no value, by null_values" if any(written) else "no value")
-    if trace.get("number") is not None and _is_number(trace["number"]):
+    if has_number(trace):
         yield Step(f"read as the number {trace['number']}")
     elif plan.field.type in TIMES and text is not None:
         yield from _time_steps(plan, date_order)
 
 
-def _is_number(text: object) -> bool:
+def has_number(trace: Trace) -> bool:
     with suppress(ArithmeticError):
-        return Decimal(str(text)).is_finite()
+        return Decimal(str(trace.get("number"))).is_finite()
     return False
 
 

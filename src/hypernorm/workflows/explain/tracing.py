@@ -18,7 +18,12 @@ from hypernorm.store.receipts import Delivery
 from hypernorm.workflows.explain.evidence import Record, record_at
 from hypernorm.workflows.explain.results import Explanation, Step, ValueExplanation
 from hypernorm.workflows.explain.rows import StoredRow, stored_row
-from hypernorm.workflows.explain.steps import conversion_steps, namespace_of, reading_steps
+from hypernorm.workflows.explain.steps import (
+    conversion_steps,
+    has_number,
+    namespace_of,
+    reading_steps,
+)
 from hypernorm.workflows.workspace import Workspace
 
 
@@ -28,8 +33,9 @@ def explain(
     _check_row(delivery, row)
     plan = dataset.evidence.plan(delivery.plan or "")
     columns = {column.name: column for column in dataset.columns}
-    if field is not None and field not in (*plan.fields, *columns):
-        raise UsageError(f'"{field}" is not a field. {suggestion(field, plan.fields)}')
+    names = [name for name in (*plan.fields, *columns) if not name.startswith("_")]
+    if field not in (None, *names):
+        raise UsageError(f'"{field}" is not a field. {suggestion(field or "", plan.fields)}')
     stored = stored_row(dataset, delivery, row)
     # Published rows were converted at their pinned rates, whatever is known today.
     today = RateSupply(lambda: RateBook(workspace.rates_folder, ecb=False))
@@ -132,7 +138,7 @@ class _Values:
         is_unknown = declaration.varies and self.record.state != "kept"
         token = None if is_unknown or field.derive else trace.get("token") or declaration.unit
         steps = [*reading_steps(plan, trace, cells, self.delivery.spelling.get("date_order"))]
-        if value is not None or (own and all(one["code"] != "bad_number" for one in own)):
+        if value is not None or has_number(trace):
             steps += () if field.derive else conversion_steps(plan, token, trace, self.book)
         if field.type == "decimal" and value is not None:
             steps.append(Step(f"rounded to {counted(field.scale, 'place')}, half to even"))
