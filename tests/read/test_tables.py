@@ -11,6 +11,11 @@ def test_rare_separators(read, separator):
     assert read("Title\na,b\n1,2\n".replace(",", separator)).rows == [("1", "2")]
 
 
+def test_a_title_that_has_the_names_is_no_header_between_spaces(read):
+    content = "Amount and name\nname\tid\tamount\nAcme\t1\t5\n"
+    assert read(content, ["name", "amount"]).rows == [("Acme", "5")]
+
+
 @pytest.mark.parametrize("block", [None, 1])
 def test_subtotals_anywhere(read, block):
     content = "a,b\nx,1\nSubtotal x,1\nTotal SA,2\nSumme:,3\ny,4\nTotal,7\n"

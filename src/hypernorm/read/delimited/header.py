@@ -22,6 +22,7 @@ SEPARATORS = ",;\t|"
 RARE_SEPARATORS = " ~^:\x01"
 _HEAD_SIZES = (1 << 16, 4 << 20)
 MOST_TITLE_LINES = 1000
+_NEAR_START = 30
 MOST_COLUMNS = 20_000
 # A pattern that counts cells grows with their number.
 _WIDEST_PATTERN = 600
@@ -142,21 +143,23 @@ class _Search:
         return Header(dialect_of(separator), columns, self._start, int(self._start > 0))
 
     def best(self) -> Header | None:
-        """The line with the most wanted names. Of equals, the widest, and then the first."""
+        """The line with the most wanted names. Of equals, the usual, the widest, the first."""
         folded = [fold(unnumbered(name).replace('"', "") or name) for name in self._wanted.names]
-        best, best_rank = None, (-1, 0, 0)
+        best, best_rank = None, (-1, 0, False, 0)
         filled = islice(self._filled(self._start), MOST_TITLE_LINES)
         for number, (start, line) in enumerate(filled):
             text = self._source.decode(line)
             plain = fold(text.replace('"', ""))
             # The first lines are always tried, so that an error can list the likely columns.
             unpromising = not any(name in plain for name in folded) and text.count('"') % 2 == 0
-            if unpromising and (number > 30 or best_rank[1]):
+            if unpromising and (number > _NEAR_START or best_rank[1]):
                 continue
             for header in self._readings(start, text):
                 if (rank := self._rank(header)) > best_rank:
                     best, best_rank = header, rank
-            if best and self._is_settled(best, best_rank[1]):
+            # The words of a title can pass for names between spaces, so those must wait.
+            is_sure = best_rank[2] or number > _NEAR_START
+            if best and is_sure and self._is_settled(best, best_rank[1]):
                 break
         return best
 
@@ -220,8 +223,9 @@ class _Search:
     def _record(self, dialect: Dialect, start: int, line: bytes) -> bytes:
         return (dialect.record_at(self._lines, start) or line) if b'"' in line else line
 
-    def _rank(self, header: Header) -> tuple[int, int, int]:
-        return *header_coverage(header.names, self._wanted), len(header.names)
+    def _rank(self, header: Header) -> tuple[int, int, bool, int]:
+        groups, names = header_coverage(header.names, self._wanted)
+        return groups, names, header.dialect.separator not in RARE_SEPARATORS, len(header.names)
 
     def _fits_next_line(self, header: Header) -> bool:
         skipped = self._format.skip_after_header
