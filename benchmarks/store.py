@@ -100,7 +100,7 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         folder = (arguments.keep or Path(temporary)).absolute()
-        with mock.patch("os.fsync", lambda _: None):
+        with mock.patch("os.fsync"):
             build(folder, arguments.deliveries)
         for _ in range(3):
             timed(folder, "run, nothing new", "run")

@@ -55,10 +55,12 @@ def test_decisions_and_replays_work_on_merged_files(weights, mode, after_withdra
     weights.assert_whole()
 
 
-def test_expiry_reaches_merged_files(weights):
-    weights.declare()
+def test_expiry_reaches_merged_files_and_those_that_they_replaced(weights):
+    weights.declare(retain="30d")
     weights.publish("a", "b")
+    query = weights.project.scan("quarantine")
     weights.cli("compact")
+    assert query.collect().height == 2
     weights.declare(retain="0s")
     weights.cli("run")
     (file,) = weights.files("v1/quarantine/*/*.parquet")

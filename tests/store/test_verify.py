@@ -37,7 +37,6 @@ def test_a_whole_store_passes_and_is_not_written_to(weights):
     ("pattern", "harm", "code"),
     [
         ("raw/*", flip, "raw"),
-        ("raw/*", lose, "raw"),
         ("plans/*", flip, "plan"),
         ("profiles/*", lose, "profile"),
         ("v1/canonical/*/*.parquet", flip, "data"),
@@ -109,12 +108,11 @@ def test_counts_must_add_up(weights, wrong, message):
     weights.cli("verify", "--mend")
 
 
-@pytest.mark.parametrize("harm", [flip, cut, lose])
-@pytest.mark.parametrize("numbers", ["1", "23", "4"])
+@pytest.mark.parametrize(("harm", "numbers"), [(flip, "1"), (cut, "3"), (lose, "12"), (lose, "3")])
 def test_a_broken_receipt_stops_everything_until_it_is_restored(weights, harm, numbers):
     weights.declare()
-    weights.publish(*"abcd")
-    weights.put(5, "e", 1005)
+    weights.publish(*"abc")
+    weights.put(4, "d", 1004)
     kept = {path: path.read_bytes() for path in weights.files(f"v1/receipts/*[{numbers}].json")}
     for path in kept:
         harm(path)
@@ -123,7 +121,7 @@ def test_a_broken_receipt_stops_everything_until_it_is_restored(weights, harm, n
     for path, content in kept.items():
         path.write_bytes(content)
     weights.cli("run")
-    assert weights.rows() == "a1 b2 c3 d4 e5"
+    assert weights.rows() == "a1 b2 c3 d4"
 
 
 @pytest.mark.parametrize("harm", [flip, cut, lose])

@@ -3,13 +3,14 @@
 import errno
 import shutil
 import time
+import weakref
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 from threading import get_ident
 from typing import Any, BinaryIO, Self
 
@@ -150,18 +151,14 @@ class BucketPlace(Place):
 
 
 class _Copies:
-    """Temporary copies, which go with this object.
+    """Temporary copies, which go with this object or with the process.
 
     Each thread has its own and drops its oldest, so none loses a file that it is reading.
     """
 
     def __init__(self, folder: BucketPlace) -> None:
         self._folder = folder
-        self._threads: dict[int, tuple[TemporaryDirectory[str], dict[Path, int]]] = {}
-
-    def __del__(self) -> None:
-        for folder, _ in self._threads.values():
-            folder.cleanup()
+        self._threads: dict[int, tuple[Path, dict[Path, int]]] = {}
 
     def scratch(self) -> AbstractContextManager[Path]:
         return durable.scratch_file(self._own()[0])
@@ -181,9 +178,10 @@ class _Copies:
     def _own(self) -> tuple[Path, dict[Path, int]]:
         """This thread's folder, and the sizes of its copies in the order of their use."""
         if get_ident() not in self._threads:
-            self._threads[get_ident()] = (TemporaryDirectory(prefix="hypernorm-"), {})
-        folder, sizes = self._threads[get_ident()]
-        return Path(folder.name), sizes
+            folder = Path(mkdtemp(prefix="hypernorm-"))
+            weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+            self._threads[get_ident()] = (folder, {})
+        return self._threads[get_ident()]
 
     def _used(self, path: Path) -> Path:
         sizes = self._own()[1]

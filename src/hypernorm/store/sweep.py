@@ -25,9 +25,8 @@ def sweep_tables(dataset: Dataset, retained: Collection[str]) -> int:
     for table in get_args(Table):
         for folder in (dataset.folder / table).names(FOLDER_PREFIX):
             connector = folder.removeprefix(FOLDER_PREFIX)
-            # An old quarantine file holds values that `retain` promises to delete.
-            grace = 0 if table == "quarantine" and connector in retained else GRACE_SECONDS
-            deleted += _sweep_partition(dataset, connector, table, grace)
+            expires = table == "quarantine" and connector in retained
+            deleted += _sweep_partition(dataset, connector, table, expires=expires)
     return deleted
 
 
@@ -78,19 +77,19 @@ def _sweep_unnamed(folder: Place, named: Collection[str | None]) -> int:
     return sum(_delete_if_older(folder / name, limit) for name in unnamed)
 
 
-def _sweep_partition(dataset: Dataset, connector: str, table: Table, grace: int) -> int:
+def _sweep_partition(dataset: Dataset, connector: str, table: Table, *, expires: bool) -> int:
     history, folder = dataset.history(connector), dataset.partition(connector).folder(table)
     unused = {name: number_in(name) for name in folder.names() if name not in history.files}
-    removed_at = {
-        name: receipt.at
-        for receipt in (dataset.receipts if unused else ())
-        if connector in receipt.changes
-        for name in receipt.changes[connector].removed
-    }
+    receipts = [one for one in dataset.receipts if connector in one.changes] if unused else []
+    removers = {name: one for one in receipts for name in one.changes[connector].removed}
+    # A file that left the table before an expiry may hold values that `retain` promises to delete.
+    expiries = (r.number for r in receipts for d in r.changes[connector].deliveries if d.expired)
+    last_expiry = max(expiries, default=0) if expires else 0
 
     def is_due(name: str, began_after: int) -> bool:
-        if name in removed_at:
-            return time.time() - _seconds(removed_at[name]) > grace
+        if remover := removers.get(name):
+            is_old = time.time() - _seconds(remover.at) > GRACE_SECONDS
+            return is_old or remover.number <= last_expiry
         if began_after < history.through:
             return True
         # A receipt that this process has not read may name it.

@@ -1,0 +1,65 @@
+"""Opens a store as the first release wrote it. If this fails, mend the code and not the file."""
+
+import zipfile
+from decimal import Decimal
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+POUND = 0.45359237
+# Dollars convert at 0.5. The replay made pounds of the weights of `orders`.
+ROWS = [
+    ("makers", "Acme", Decimal(5), 47),
+    ("makers", "Globex", Decimal(7), 49),
+    ("orders", "Acme", Decimal(5), pytest.approx(100 * POUND)),
+    ("orders", "Globex", Decimal(6), pytest.approx(110 * POUND)),
+    ("scale", "Acme", Decimal(5), 44),
+    ("scale", "Globex", Decimal(6), 51),
+    ("stock", "ACME", Decimal(6), 46),
+]
+COLUMNS = ("_connector", "maker", "price", "weight")
+
+
+@pytest.fixture
+def frozen(site):
+    with zipfile.ZipFile(Path(__file__).with_name("format-1.zip")) as archive:
+        for name in archive.namelist():
+            site.put(name, archive.read(name))
+    return site
+
+
+def outside(site):
+    return sorted(pl.read_delta(str(site.store / "parts/v1/canonical")).select(COLUMNS).rows())
+
+
+def test_it_verifies_and_reads_exactly(frozen):
+    found = frozen.project.verify()
+    assert (found.problems, found.notes, found.deliveries, found.receipts) == ((), (), 10, 101)
+    assert frozen.rows(*COLUMNS) == outside(frozen) == ROWS
+    assert frozen.rows("_row", "raw", table="quarantine") == [(2, "Acme,Oslo,2024-03-01,ten,100")]
+    ledger = frozen.rows("source", "status", table="ledger")
+    closed = [entry for entry in ledger if entry[1] != "published"]
+    assert closed == [("makers/3.csv", "withdrawn"), ("orders/3.csv", "held")]
+    assert frozen.rows("city", "price", table="resolved") == [("Oslo", 5), ("Rome", 6)]
+    assert "0.45359237" in frozen.cli("explain", "orders/1.csv", 1, "--field", "weight")
+
+
+def test_work_goes_on_in_it(frozen):
+    entities = frozen.rows("entity_id", table="resolved")
+    log = "Acme,Oslo,2024-03-07,5,43\n"
+    frozen.put("scale/log.csv", log, "ab")
+    frozen.put("makers/4.csv", "maker,city,day,price,weight\nAcme,Oslo,2024-03-08,6,48\n")
+    frozen.project.run()
+    added = [("makers", "Acme", Decimal(6), 48), ("scale", "Acme", Decimal(5), 43)]
+    assert frozen.rows(*COLUMNS) == [added[0], *ROWS[1:4], added[1], *ROWS[4:]]
+    assert frozen.rows("entity_id", table="resolved") == entities
+    frozen.cli("withdraw", "stock/2.csv")
+    frozen.cli("replay", "--undo")
+    frozen.cli("reject", "orders/3.csv")
+    frozen.cli("compact")
+    rows = frozen.rows(*COLUMNS)
+    assert rows[2:4] == [("orders", "Acme", 5, 100), ("orders", "Globex", 6, 110)]
+    assert rows[-1] == ("stock", "ACME", 5, 45)
+    assert outside(frozen) == rows
+    frozen.cli("verify")
