@@ -101,7 +101,7 @@ def row_count_findings(case: Case) -> Iterator[Finding]:
     is_steady = fall >= max(math.log(1.6), 4 * max(scatter, 0.01) * (1 + 36 / len(counts)))
     # Counts that wander widely come near zero now and then.
     is_unusual = usual - rows >= 2.5 * pstdev(counts) * (1 + 2 / len(counts))
-    is_deep = fall >= max(math.log(5), 4 * scatter) and (is_unusual or rows * 20 < min(counts))
+    is_deep = fall >= max(math.log(5), 4 * scatter) and (is_unusual or rows * 10 < min(counts))
     holds = is_steady or is_deep
     if mode != "snapshot" and len(counts) < 3:
         # A first delivery often has the vendor's whole history.

@@ -4,13 +4,22 @@ import math
 from collections.abc import Iterator, Sequence
 from statistics import median
 
-from hypernorm.contract.field import NUMBERS
 from hypernorm.contract.measure import Money, Quantity
 from hypernorm.findings import Finding
 from hypernorm.monitor.case import Case, on_a_weekend
+from hypernorm.monitor.expectation import DAY
 from hypernorm.monitor.explanations import Explanation
 from hypernorm.monitor.profile import Numbers
-from hypernorm.monitor.subject import CODE, ENOUGH_VALUES, Subject, earlier_of, figure, typical
+from hypernorm.monitor.rounding import converts_back_to_round
+from hypernorm.monitor.subject import (
+    CODE,
+    ENOUGH_VALUES,
+    Subject,
+    earlier_of,
+    figure,
+    quantities_of,
+    typical,
+)
 from hypernorm.monitor.switches import stray_finding, switch_finding
 from hypernorm.monitor.weighing import Earlier, Scales, Verdict, is_reading
 from hypernorm.monitor.witnesses import witness_finding
@@ -22,10 +31,7 @@ _AT_THE_EDGE = -0.2
 
 
 def meaning_findings(case: Case) -> Iterator[Finding]:
-    for plan in case.fields.values():
-        is_given = plan.name not in plan.rules.constants and not plan.derivation
-        if plan.field.type in NUMBERS and is_given and (found := _finding(Subject(case, plan))):
-            yield found
+    yield from filter(None, (_finding(Subject(case, plan)) for plan in quantities_of(case)))
 
 
 def _finding(subject: Subject) -> Finding | None:
@@ -50,7 +56,9 @@ def _candidates(subject: Subject) -> Iterator[Finding | None]:
     scales = Scales(subject.plan, past, subject.time)
     verdict = subject.weigh(scales, now)
     yield switch_finding(subject, scales)
-    if cause := _lasting_cause(subject, now, scales):
+    is_moved = verdict.shift >= subject.max_shift / 2
+    traced = _traced_cause(subject, now, scales) if is_moved else None
+    if cause := traced or _lasting_cause(subject, now, scales):
         yield _explained(subject, now, past, cause, holds=True)
     if (cause := verdict.explanation) and verdict.shift >= subject.max_shift:
         seen = sum(one.numbers.level.count for one in past)
@@ -157,7 +165,27 @@ def _lasting_cause(subject: Subject, now: Numbers, scales: Scales) -> Explanatio
     else:
         return None
     has_stayed = 1.5 * abs(if_stayed) < abs(if_back)
-    return cause if has_stayed and scales.still_fits(now, cause, subject.max_shift) else None
+    shift, remaining = scales.surprises(now, cause)
+    # Winter in fahrenheit is as warm as the last published summer was in celsius.
+    then_time = scales.past[-1].time
+    seasons = abs(subject.time - then_time) / (60 * DAY) if subject.time and then_time else 0
+    fits = (
+        remaining <= 2.7 + seasons
+        if cause.offset
+        else shift >= max(0.75 * subject.max_shift, 2 * remaining)
+    )
+    return cause if has_stayed and fits else None
+
+
+def _traced_cause(subject: Subject, now: Numbers, scales: Scales) -> Explanation | None:
+    """Where the digits show a conversion, half the usual shift is enough."""
+    for cause in subject.explanations:
+        if not cause.is_power_of_ten and cause.scale > 0:
+            shift, remaining = scales.surprises(now, cause)
+            fits = shift >= subject.max_shift / 2 and remaining <= 3.5
+            if fits and converts_back_to_round(subject.plan, subject.values, cause):
+                return cause
+    return None
 
 
 def _turned_zero(subject: Subject, now: Numbers, past: Sequence[Earlier]) -> Finding | None:

@@ -5,13 +5,12 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 
-from hypernorm.contract.field import NUMBERS
 from hypernorm.contract.measure import Money, Quantity
 from hypernorm.contract.plan import FieldPlan
 from hypernorm.findings import Finding
 from hypernorm.monitor.case import Case
 from hypernorm.monitor.profile import Numbers
-from hypernorm.monitor.subject import earlier_of
+from hypernorm.monitor.subject import earlier_of, quantities_of
 from hypernorm.monitor.weighing import degree_of, is_reading
 
 CODE = "suspected_sentinel"
@@ -26,9 +25,9 @@ def _looks_like_a_sentinel(text: str | None) -> bool:
 
 
 def sentinel_findings(case: Case) -> Iterator[Finding]:
-    for plan in case.fields.values():
+    for plan in quantities_of(case):
         now = case.observer.profile[plan.name].numbers
-        if plan.field.type in NUMBERS and plan.aliases:
+        if plan.aliases:
             past = [one.numbers for one in earlier_of(case.nearby, plan.name)]
             found = now and (_at_an_end(case, plan, now, past) or _inside(case, plan, now, past))
             finding = found or _among_quarantined(case, plan)

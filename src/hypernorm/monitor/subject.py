@@ -1,9 +1,11 @@
 """One field of numbers under examination, and the words for what is found."""
 
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+from hypernorm.contract.field import NUMBERS
 from hypernorm.contract.measure import Money
 from hypernorm.contract.plan import FieldPlan
 from hypernorm.findings import Finding
@@ -15,7 +17,29 @@ from hypernorm.monitor.weighing import Earlier, Scales, Verdict
 CODE = "suspected_unit"
 # Fewer values than this can all be outliers.
 ENOUGH_VALUES = 5
+_LABEL = re.compile(r"(?i:(?:^|_)(?:id|no|nr|number|code|key|zip|year))$|[a-z]Id$")
 _explanations = lru_cache(maxsize=1024)(explanations_of)
+
+
+def quantities_of(case: Case) -> Iterator[FieldPlan]:
+    """The fields whose numbers the vendor has measured or counted."""
+    for plan in case.fields.values():
+        is_given = plan.name not in plan.rules.constants and not plan.derivation
+        if plan.field.type in NUMBERS and is_given and not _is_a_label(case, plan):
+            yield plan
+
+
+def _is_a_label(case: Case, plan: FieldPlan) -> bool:
+    """An id, a code or a running number has no size."""
+    if plan.measure or plan.field.type != "integer":
+        return False
+    keys = (*case.plan.connector.record_key, *case.plan.contract.key)
+    if plan.name in keys or _LABEL.search(plan.name):
+        return True
+    values = [value for value in case.observer.sample[plan.name] if value is not None]
+    if len(values) < ENOUGH_VALUES or len(set(values)) < len(values):
+        return False
+    return values == sorted(values) or max(values) - min(values) < 2 * case.tally.rows_read
 
 
 def earlier_of(past: Sequence[Past], name: str) -> list[Earlier]:

@@ -35,6 +35,9 @@ def switch_finding(subject: Subject, scales: Scales | None) -> Finding | None:
         cause = verdict.explanation
         if not (cause and verdict.is_strong(subject.max_shift)):
             continue
+        # One dear product may come a few times in a row.
+        if len(set(odd.quantiles[::4])) < min(len(set(usual.quantiles[::4])), 4):
+            continue
         # A trend, or a file in order of size, has no jump that the explanation would close.
         near = [values[max(at - 7, 0) : at], values[at : at + 7]]
         edge, other = median(near[side]), median(near[1 - side])

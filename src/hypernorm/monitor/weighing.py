@@ -81,16 +81,15 @@ class Scales:
             return max(explained, key=lambda one: one.shift**2 - one.remaining**2)
         return verdicts[1] if len(verdicts) > 1 else verdicts[0]
 
-    def still_fits(self, now: Numbers, cause: Explanation, least: float) -> bool:
-        """A cause that was found before needs less evidence than a new one."""
+    def surprises(self, now: Numbers, cause: Explanation) -> tuple[float, float]:
+        """In usual steps: of the values as they stand, and once `cause` is undone."""
         if cause.offset or self._is_reading:
-            expected = self._levels or self._expect_levels()
-            return expected.surprise(_mended(now.level, cause)) <= 2.7
+            expected = self._levels = self._levels or self._expect_levels()
+            return expected.surprise(now.level), expected.surprise(_mended(now.level, cause))
         if not (self._sizes and now.size):
-            return False
-        mended = replace(now.size, middle=now.size.middle + math.log(cause.scale))
-        shift, remaining = self._sizes.surprise(now.size), self._sizes.surprise(mended)
-        return shift >= 0.75 * least and remaining <= shift / 2
+            return 0, math.inf
+        mended = replace(now.size, middle=now.size.middle + math.log(abs(cause.scale)))
+        return self._sizes.surprise(now.size), self._sizes.surprise(mended)
 
     def _expect_levels(self) -> Expectation:
         points = [Point(one.numbers.level, one.time, one.is_approved) for one in self.past]

@@ -1,9 +1,11 @@
 """Tells a renamed column from a restructured delivery."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from hypernorm.contract.field import NUMBERS
 from hypernorm.contract.plan import FieldPlan, Plan
 from hypernorm.errors import DeliveryError
 from hypernorm.findings import Finding
@@ -11,6 +13,9 @@ from hypernorm.monitor.tally import Tally
 from hypernorm.store.evidence import Evidence
 from hypernorm.store.receipts import Delivery
 from hypernorm.workflows.rereading import Rereader
+
+# Longer than a currency's code.
+_WORD = re.compile(r"[^\W\d]{4}")
 
 
 def drift_findings(
@@ -40,16 +45,29 @@ def drift_findings(
         for field, column, reason in pairs:
             yield _rename(field, column, reason)
         unexplained = len(lost) - len(pairs)
-        if lost and (tally.rows_unparsed * 10 > tally.rows_read or unexplained > 1):
+        # A delivery that lacks a column was not converted, so it has no count of such rows.
+        is_garbled = tally.rows_unparsed * 10 > tally.rows_read or (
+            not tally.rows_accepted and _has_words_for_numbers(plan, rereader)
+        )
+        if lost and (is_garbled or unexplained > 1):
             names = ", ".join(field.name for field in lost)
-            unparsed = f", and {tally.rows_unparsed:,} rows do not parse" * bool(
-                tally.rows_unparsed
-            )
+            unparsed = ", and many values do not parse" * is_garbled
             message = (
                 f"The delivery seems restructured: it has lost {names}{unparsed}. "
                 f"To draft new rules: hypernorm infer FILE --connector {plan.name}"
             )
-            yield Finding("restructured", message, holds=bool(tally.rows_unparsed))
+            yield Finding("restructured", message, holds=is_garbled)
+
+
+def _has_words_for_numbers(plan: Plan, rereader: Rereader) -> bool:
+    fields = [one for one in plan.eras[-1].fields.values() if one.field.type in NUMBERS]
+    samples = rereader.samples([column for one in fields for column in one.aliases])
+    for field in fields:
+        known = {*field.null_tokens, *field.rules.value_maps.get(field.name, ())}
+        texts = [t for column in field.aliases for t in samples.get(column, ()) if t not in known]
+        if sum(bool(_WORD.match(text)) for text in texts) > len(texts) / 2:
+            return True
+    return False
 
 
 def _is_missing(field: FieldPlan, tally: Tally) -> bool:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from math import inf
 from typing import Self
 
-from hypernorm.contract.connector import duration
+from hypernorm.contract.durations import duration
 from hypernorm.errors import UsageError
 from hypernorm.findings import Finding
 from hypernorm.monitor.rhythm import GRACE, allowed_wait, learned_silence

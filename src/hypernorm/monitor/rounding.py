@@ -1,0 +1,39 @@
+"""Finds the trace that a conversion leaves in rounded numbers.
+
+Tenths of a metre a second, converted to tenths of a mile an hour, skip every other tenth. If all
+of a delivery's values convert back to round numbers, that is no chance.
+"""
+
+import math
+from collections.abc import Sequence
+
+from hypernorm.contract.measure import Quantity
+from hypernorm.contract.plan import FieldPlan
+from hypernorm.monitor.explanations import Explanation
+
+_MOST_VALUES = 100
+_BY_CHANCE = 1e-4
+_GRIDS = [10.0**-places for places in range(7)]
+
+
+def converts_back_to_round(plan: FieldPlan, values: Sequence[float], cause: Explanation) -> bool:
+    measure, declared = plan.measure, plan.declaration
+    # Quarters of a foot are whole inches without any conversion.
+    is_whole_ratio = _lie_on([max(cause.scale, 1 / cause.scale)], 1, 1e-9)
+    if not (isinstance(measure, Quantity) and declared.is_static) or is_whole_ratio:
+        return False
+    step = measure.step(declared.unit or "", declared).affine
+    scale, offset = float(step.scale), float(step.offset)
+    distinct = list(dict.fromkeys(filter(None, values)))[:_MOST_VALUES]
+    written = [(value - offset) / scale for value in distinct]
+    mended = [(cause.mended(value) - offset) / scale for value in distinct]
+    resolution = next((one for one in _GRIDS if _lie_on(written, one, one / 1000)), _GRIDS[-1])
+    error = resolution * abs(cause.scale) / 2 * 1.001
+    return any(
+        min(2 * error / grid, 1) ** len(distinct) < _BY_CHANCE and _lie_on(mended, grid, error)
+        for grid in _GRIDS
+    )
+
+
+def _lie_on(values: Sequence[float], grid: float, error: float) -> bool:
+    return all(abs(math.remainder(value, grid)) <= error for value in values)
