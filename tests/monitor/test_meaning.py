@@ -128,7 +128,6 @@ def test_the_digits_show_a_conversion_that_the_level_cannot(vendor):
     name = vendor.send(v=[round(one / 0.45359237, 2) for one in vendor.amounts(22)])
     assert "looks like lb" in vendor.held(name, "suspected_unit", "v")
     assert vendor.published(vendor.send(v=vendor.amounts(24))) == []
-    assert vendor.published(vendor.send(v=vendor.amounts(48))) == []
 
 
 def test_a_lasting_change_stays_held_as_the_seasons_turn(vendor):

@@ -175,6 +175,12 @@ def test_rows_that_wait_for_rates(site):
     assert "WAITING  1 row of x, for exchange rates" in site.cli("status", "--check")
 
 
+def test_a_renamed_contract_is_told_of_its_old_name(site):
+    deliver(site, [1])
+    site.contract(FIELDS, {"name": "other"})
+    assert 'nothing under the name "other", but it has hypernorm' in site.cli("status")
+
+
 def test_a_hold_outlives_its_connector(site):
     site.contract(FIELDS)
     site.put("in/a.csv", "other\n1\n")
@@ -200,7 +206,9 @@ def test_the_textfile(example):
     assert samples["held_deliveries", "dover"] == samples["overdue", "dover"] == 0
     assert samples["accepted_rows", "chandra"] == 58
     assert samples["last_delivery_quarantined_ratio", "chandra"] == 2 / 60
-    assert "is not a regular file" in example.cli("status", "--prometheus", "out", exit=2)
+    assert "end in .prom" in example.cli("status", "--prometheus", "hypernorm.yaml", exit=2)
+    (example.folder / "folder.prom").mkdir()
+    assert "is not a regular file" in example.cli("status", "--prometheus", "folder.prom", exit=2)
 
 
 def test_a_run_writes_the_textfile_or_says_why_not(site):

@@ -70,6 +70,18 @@ def test_each_hold_is_sent_once(site, server):
     assert "held: x in/a.csv" in body["text"]
 
 
+def test_a_destination_that_is_left_behind_is_sent_once(site, server):
+    site.put("out.sqlite", "not a database")
+    destinations = {"books": {"url": "sqlite:///out.sqlite"}}
+    site.contract(FIELDS, {"notify": {"webhook": "${HOOK}"}, "destinations": destinations})
+    site.put("in/a.csv", "n\n1\n")
+    site.run(exit=1)
+    site.run(exit=1)
+    ((*_, body),) = server.calls
+    assert [one["name"] for one in body["destinations"]] == ["books"]
+    assert "1 destination behind" in body["text"]
+
+
 def test_a_failure_is_sent_once_and_forgotten_when_mended(site, server):
     notify(site, "${HOOK}", source="in/a.csv")
     site.run(exit=1)

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from hypernorm.contract.model import Contract
+from hypernorm.phrases import counted
 from hypernorm.report.terminal import printable
-from hypernorm.workflows.results import DeliveryReport
+from hypernorm.workflows.results import DeliveryReport, DestinationReport
 
 # Receivers refuse a large body, and then no message would ever get through.
 _MOST_LISTED = 100
@@ -14,23 +15,28 @@ _LONGEST_LINE, _LONGEST_TEXT = 400, 3000
 _HARMLESS = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "`": "'", "@": "@\u200b"})
 
 
-def message_of(contract: Contract, deliveries: Sequence[DeliveryReport]) -> dict[str, object]:
+def message_of(
+    contract: Contract, deliveries: Sequence[DeliveryReport], behind: Sequence[DestinationReport]
+) -> dict[str, object]:
     held = sum(one.status == "held" for one in deliveries)
     counts = {"held": held, "failed": len(deliveries) - held}
-    summary = ", ".join(f"{count:,} {status}" for status, count in counts.items() if count)
+    parts = [f"{count:,} {status}" for status, count in counts.items() if count]
+    summary = ", ".join(parts + [f"{counted(len(behind), 'destination')} behind"] * bool(behind))
     listed = deliveries[:_MOST_LISTED]
+    details = _details(listed, behind)
     return {
-        "text": f"HyperNorm, {_quoted(contract.name)}: {summary}.\n```\n{_details(listed)}\n```\n"
+        "text": f"HyperNorm, {_quoted(contract.name)}: {summary}.\n```\n{details}\n```\n"
         f"Next: `hypernorm {'status' if held else 'run'}`",
         "contract": contract.name,
         "version": contract.version,
         **counts,
         "deliveries": [asdict(one) for one in listed],
+        "destinations": [{"name": one.name, "error": one.error} for one in behind],
     }
 
 
-def _details(deliveries: Sequence[DeliveryReport]) -> str:
-    lines = []
+def _details(deliveries: Sequence[DeliveryReport], behind: Sequence[DestinationReport]) -> str:
+    lines = [f"behind: {one.name}: {one.error}" for one in behind]
     for one in deliveries:
         lines.append(f"{one.status}: {one.connector} {one.source} {one.delivery or ''}".rstrip())
         lines += [

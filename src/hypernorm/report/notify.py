@@ -12,6 +12,9 @@ from hypernorm.workflows.results import DeliveryReport, RunReport
 from hypernorm.workflows.status import status
 from hypernorm.workflows.workspace import Workspace
 
+# Remembered as a connector would be, under a name that none can have.
+_DESTINATIONS = "+destinations"
+
 
 def notified(workspace: Workspace, report: RunReport) -> RunReport:
     notes = list(report.notes)
@@ -38,13 +41,18 @@ def _call_webhook(workspace: Workspace, report: RunReport, url: str) -> None:
             standing[one.connector].setdefault(_key(one, contract.version), one)
     told = {key for connector in standing for key in notifications.told(connector)}
     news = [one for by_key in standing.values() for key, one in by_key.items() if key not in told]
-    if news:
+    failed = {one.name: one for one in report.destinations if one.error}
+    known = notifications.told(_DESTINATIONS) if failed else ()
+    behind = [one for name, one in failed.items() if _digest(name) not in known]
+    if news or behind:
         from hypernorm.report.webhook import post
 
-        post(url, message_of(contract, news))
+        post(url, message_of(contract, news, behind))
     # What has been mended is forgotten, so that it is news again if it comes back.
     for connector, by_key in standing.items():
         notifications.remember(connector, set(by_key))
+    if report.destinations:
+        notifications.remember(_DESTINATIONS, set(map(_digest, failed)))
 
 
 def _key(one: DeliveryReport, version: int) -> str:
@@ -52,5 +60,8 @@ def _key(one: DeliveryReport, version: int) -> str:
     causes = sorted(
         {(finding.code, finding.field or "") for finding in one.findings if finding.holds}
     )
-    facts = (version, one.connector, one.delivery or one.source, causes)
+    return _digest((version, one.connector, one.delivery or one.source, causes))
+
+
+def _digest(facts: object) -> str:
     return hashlib.sha256(ascii(facts).encode()).hexdigest()[:24]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
+from hypernorm.errors import UsageError
 from hypernorm.report.saving import save
 from hypernorm.workflows.results import RunReport
 from hypernorm.workflows.status import ConnectorStatus, Status
@@ -12,6 +13,7 @@ _HELP = {
     "status_timestamp_seconds": "When this file was written.",
     "contract_version": "The contract's version.",
     "run_failed_deliveries": "Files that the run which wrote this could not take.",
+    "run_failed_destinations": "Destinations that the run which wrote this left behind.",
     "held_deliveries": "Deliveries that wait for a decision.",
     "overdue": "1 if the connector has been silent for too long.",
     "stalled": "1 if new files have waited too long for a run.",
@@ -31,6 +33,8 @@ _HELP = {
 
 
 def write_textfile(status: Status, path: Path, run: RunReport | None = None) -> None:
+    if path.suffix != ".prom":
+        raise UsageError(f"{path}: node_exporter reads only names that end in .prom. Give it one.")
     from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
     registry, gauges = CollectorRegistry(), dict[str, Gauge]()
@@ -47,6 +51,7 @@ def write_textfile(status: Status, path: Path, run: RunReport | None = None) -> 
     record("contract_version", status.version)
     if run:
         record("run_failed_deliveries", sum(one.status == "failed" for one in run.deliveries))
+        record("run_failed_destinations", sum(bool(one.error) for one in run.destinations))
     for connector in status.connectors:
         for name, value in _measures(connector):
             record(name, value, connector=connector.name)

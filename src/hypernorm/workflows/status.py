@@ -12,7 +12,7 @@ from hypernorm.errors import UsageError
 from hypernorm.findings import Finding
 from hypernorm.monitor.rhythm import GRACE, allowed_wait, learned_silence
 from hypernorm.sources.files import find_files
-from hypernorm.store.dataset import Dataset
+from hypernorm.store.dataset import Dataset, tables_in
 from hypernorm.store.history import History
 from hypernorm.store.receipts import Delivery
 from hypernorm.workflows.feed import Feed
@@ -95,6 +95,11 @@ class Status:
 def status(workspace: Workspace, dataset: Dataset | None = None) -> Status:
     contract, dataset = workspace.contract, dataset or workspace.dataset()
     now, notes = datetime.now(UTC), list[str]()
+    if not dataset.receipts and (others := set(tables_in(workspace.store)) - {contract.name}):
+        notes.append(
+            f'The store has nothing under the name "{contract.name}", but it has '
+            f"{', '.join(sorted(others))}. If the contract was renamed, set its `name` back."
+        )
     # A connector that has left the contract may still have deliveries to decide on.
     histories = list(
         map(dataset.history, dict.fromkeys([*contract.connectors, *dataset.connectors]))

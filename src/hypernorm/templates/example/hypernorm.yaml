@@ -28,6 +28,14 @@ connectors:
       weight_kg: weight
       insured: insured
     unit_declarations: {revenue: usd, cargo_temp: celsius, weight: kg}
+    examples:  # `hypernorm test` runs these. Their results were worked out without HyperNorm.
+      - record: {id: A1, shipped_at: "2025-10-02T16:57:00Z", revenue_usd: "742.80", temp: "25.4",
+                 weight_kg: "12.03", insured: "true"}
+        expect: {shipped_at: "2025-10-02T16:57:00Z", revenue: "742.80", cargo_temp: 25.4,
+                 weight: 12.03, insured: true}
+      - name: a broken sensor
+        record: {id: A2, shipped_at: "2025-10-02T16:57:00Z", temp: "200"}
+        reasons: [out_of_range]
 
   bergmann:
     description: Semicolons, decimal commas, euros, kelvin, and Berlin's clocks.
@@ -47,6 +55,15 @@ connectors:
     null_values: [k.A.]
     value_maps: {insured: {ja: true, nein: false}}
     unit_declarations: {revenue: eur, cargo_temp: kelvin, weight: g}
+    examples:
+      - name: summer time, at the ECB's 1.1724 dollars a euro
+        record: {Sendung: B1, Datum: "01.10.2025", Uhrzeit: "14:30", Umsatz: "1.000,00",
+                 Temperatur: "293,15", Gewicht: "8.500", Versichert: ja}
+        expect: {shipped_at: "2025-10-01T12:30:00Z", revenue: "1172.40", cargo_temp: 20,
+                 weight: 8.5, insured: true}
+      - name: the hour that comes twice
+        record: {Sendung: B2, Datum: "26.10.2025", Uhrzeit: "02:30"}
+        reasons: [ambiguous_time]
 
   chandra:
     description: Each record names its own currency and its own unit of weight.
@@ -67,6 +84,11 @@ connectors:
       revenue: {from_field: CURRENCY}
       cargo_temp: fahrenheit
       weight: {from_field: UOM}
+    examples:
+      - record: {REF_NO: C1, SHIP_DATE: "10/01/2025 06:00 PM", AMOUNT: "500", CURRENCY: EUR,
+                 TEMP_F: "77", WEIGHT: "100", UOM: LBS, INSURED: "N"}
+        expect: {shipped_at: "2025-10-01T12:30:00Z", revenue: "586.20", cargo_temp: 25,
+                 weight: 45.359237, insured: false}
 
   dover:
     description: Nested JSON Lines, pence, tenths of a degree, and -999 for no value.
@@ -85,3 +107,11 @@ connectors:
       revenue: {unit: gbp, minor_units: true}
       cargo_temp: {unit: celsius, factor: 0.1}
       weight: lb
+    examples:
+      - name: £87.04 was €100 that day
+        record: {uid: D1, ts: 1759321800000, charge: 8704, sensor: {temp: 255}, weight_lb: 10}
+        expect: {shipped_at: "2025-10-01T12:30:00Z", revenue: "117.24", cargo_temp: 25.5,
+                 weight: 4.5359237}
+      - name: no reading
+        record: {uid: D2, ts: 1759321800000, sensor: {temp: -999}}
+        expect: {cargo_temp: null}
