@@ -7,6 +7,7 @@ from polars.testing import assert_frame_equal
 
 from hypernorm.store import merging, sweep
 from hypernorm.store.draft import Draft
+from hypernorm.store.partition import Partition
 from hypernorm.store.receipts import DataFile
 
 
@@ -93,6 +94,22 @@ def test_a_run_and_a_compaction_overtake_each_other(weights, monkeypatch, step, 
     assert getattr(Draft, step) is original
     assert weights.rows() == "a3 b1 c2 d3"
     weights.assert_whole()
+
+
+def test_a_run_whose_files_the_winner_has_swept_starts_again(weights, monkeypatch):
+    weights.declare("upsert")
+    weights.put(1, "aab", 1001)
+    read = Partition.read
+
+    def overtaken(*arguments):
+        monkeypatch.setattr(Partition, "read", read)
+        weights.project.run()
+        return read(*arguments)
+
+    monkeypatch.setattr(Partition, "read", overtaken)
+    weights.cli("run")
+    assert Partition.read is read
+    assert weights.rows() == "a1 b1"
 
 
 def test_only_what_no_job_can_commit_is_deleted(weights, monkeypatch):

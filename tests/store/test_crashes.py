@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from hypernorm.errors import StoreError
+from hypernorm.store import delta
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 
@@ -30,7 +31,7 @@ for size in map(int, sys.argv[1:]):
 
 
 def states_during(weights, monkeypatch, command):
-    """Copies of the store as a kill would leave it, before and after each sync, link or delete."""
+    """Copies of the store as a kill would leave it, before and after each step that writes."""
     copies, seen = [], set()
 
     def copy():
@@ -46,6 +47,7 @@ def states_during(weights, monkeypatch, command):
     with monkeypatch.context() as patch:
         for name in ("fsync", "link", "replace", "unlink"):
             patch.setattr(os, name, watched(getattr(os, name)))
+        patch.setattr(delta, "bring_up_to_date", watched(delta.bring_up_to_date))
         weights.cli(*command)
     return copies
 

@@ -78,6 +78,12 @@ def test_a_renamed_contract_does_not_read_as_an_empty_table(weights):
     assert "It has: hypernorm." in weights.cli("export", "canonical", exit=2)
 
 
+def test_an_empty_name_is_no_store(weights):
+    weights.declare()
+    weights.store = ""
+    assert "unset variable" in weights.cli("run", exit=2)
+
+
 def test_bundles_and_receipts_stand_in_for_each_other(weights, monkeypatch):
     monkeypatch.setattr(journal, "_BUNDLE", 2)
     weights.declare()

@@ -16,7 +16,8 @@ _BUCKET_URL = re.compile(r"s3://[\w.-]+(/(?!\.\.?(/|$))[\w.=-]+)*", re.ASCII)
 
 def location_of(given: str | os.PathLike[str]) -> Path | str:
     """What a user names as a store: an absolute path, or else an s3:// URL."""
-    text = os.fspath(given)
+    if not (text := os.fspath(given)).strip():
+        raise UsageError("The store is empty text, as from an unset variable. Name a folder.")
     # A URL that has been through `Path` has lost a slash.
     if not re.match(r"[a-z][a-z0-9+]+:/", text, re.IGNORECASE):
         return Path(text).expanduser().absolute()

@@ -149,7 +149,7 @@ class Dataset:
         except OvertakenError:
             may_be_committed = False
             raise
-        except UNREADABLE:
+        except (StoreError, *UNREADABLE):
             if not may_be_committed:
                 # The run that got there first may have swept this one's files.
                 with self._lock:
