@@ -102,3 +102,8 @@ def test_any_table_gives_a_draft_that_is_sound_once_answered(tmp_path_factory, d
     if "<" not in str(contract):
         file.with_suffix(".yaml").write_text(yaml.safe_dump(contract), encoding="utf-8")
         Project(file.with_suffix(".yaml"))
+
+
+def test_a_list_of_lists_under_a_list_of_names(draft):
+    draft('[["state","people"],["Ohio","11"],["Iowa","3"]]', name="in/a.json", write=True)
+    assert draft.rows("state", "people") == [("Ohio", 11), ("Iowa", 3)]

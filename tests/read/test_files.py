@@ -1,5 +1,6 @@
 import gzip
 import io
+import tarfile
 import zipfile
 from decimal import Decimal
 
@@ -117,3 +118,10 @@ def test_parquet_keeps_types_across_blocks(read, monkeypatch):
     delivery = read(parquet(frame), ["a", "s.t"], "x.parquet")
     assert delivery.rows == [(Decimal("1.10"), 1), (Decimal("1.10"), None), (Decimal("1.10"), 3)]
     assert list(read(parquet(frame.clear()), ["a", "s.t"], "x.parquet").dtypes) == ["a", "s.t"]
+
+
+def test_a_tar_archive_is_refused_by_name(read):
+    with tarfile.open(fileobj=(file := io.BytesIO()), mode="w:gz") as archive:
+        archive.addfile(tarfile.TarInfo("a.csv"))
+    with pytest.raises(DeliveryError, match="is a tar archive"):
+        read(file.getvalue(), name="x.tar.gz")

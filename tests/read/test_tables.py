@@ -4,6 +4,7 @@ import pytest
 from pydantic import ValidationError
 
 from hypernorm.contract.file_format import FileFormat
+from hypernorm.errors import DeliveryError
 
 
 @pytest.mark.parametrize("separator", ["~", "^", ":", "\x01"])
@@ -44,6 +45,40 @@ def test_a_footer_gets_the_line_to_add(read, footer):
 
 def test_a_last_record_without_its_first_cell_is_no_total(read):
     assert len(read("a,b\nx,1\ny,2\n,4\n").rows) == 3
+
+
+@pytest.mark.parametrize(
+    "closing",
+    ["TOTAL (4 items),9", "Totals for March:,9", "** Total **,9", "Итого,9", "All regions,135.5"],
+)
+def test_a_closing_total_under_other_labels(read, closing):
+    delivery = read(f"a,b\nw,10\nx,20.5\ny,5\nz,100\n{closing}\nAverage,33.9\n")
+    assert (len(delivery.rows), list(delivery.malformed)) == (4, [4, 5])
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "x,100\ny,200\nz,300",
+        "v,1\nw,1\nx,1\ny,1\nz,4",
+        "x,100\nx,100\nx,100\nx,100\nx,400",
+        "Good,5\nAverage,3",
+        "x,1\nTotal SA,7",
+        "Grupo Total,1\nx,2",
+    ],
+)
+def test_records_that_only_look_like_totals(read, rows):
+    assert read(f"a,b\n{rows}\n").malformed == {}
+
+
+def test_a_spreadsheets_subtotals_of_groups(read):
+    delivery = read("a,b\nEast,1\nEast,2\nEast Total,3\nWest,4\nWest Total,4\nNorth,1\n")
+    assert list(delivery.malformed) == [2, 4]
+
+
+def test_a_header_that_is_one_cell_is_named_as_the_cause(read):
+    with pytest.raises(DeliveryError, match="The whole header is one cell"):
+        read('"a,b"\n"1,2"\n')
 
 
 def test_unit_rows_get_the_line_to_add(read):

@@ -49,6 +49,8 @@ def test_a_faulty_strategy_is_one_fault(project_for, on_conflict, expected):
         (NUMBER, {"entities": {"name": "v"}}, "Name a string field"),
         (TEXT, {"key": ["entity_id"], "entities": {"nam": "v"}}, 'Did you mean "name"?'),
         (TEXT, {"entities": {"evidence": ["v"]}}, "needs `name`"),
+        (TEXT, {"key": ["entity_id"], "entities": {"evidence": ["v"]}}, "needs `name`"),
+        (TEXT | {"on_conflict": "entity"}, {"entities": {"evidence": ["sku"]}}, "needs `name`"),
     ],
 )
 def test_a_faulty_key_or_entity_is_one_fault(project_for, field, top, expected):

@@ -19,7 +19,7 @@ _TYPES_BY_STRATEGY = {
 
 
 def resolution_problems(
-    contract: Contract, broken: set[str], removed: Sequence[Place] = ()
+    contract: Contract, broken: set[str], removed: Sequence[Place]
 ) -> Iterator[Problem]:
     """`broken` fields and `removed` parts are reported already."""
     lost_entities = ("entities",) in removed

@@ -21,10 +21,10 @@ _FEWEST_ROWS = 200
 _ENCODINGS = ("cp1252", "cp1250", "cp1251", "latin-1")
 _EVIDENCE = {
     "delimiter": "it gives the lines one width",
-    "columns": "the file has no header; put your own names here and under field_mappings",
+    "columns": "the records are lists, or have no header; any names will do, here and below",
     "positions": "gaps run through all records at these places",
     "skip_after_header": "these lines above the records hold units or notes",
-    "footer_rows": "these lines below the records hold notes; remove this unless every file ends so",
+    "footer_rows": "these lines below the records are notes; right only if every file ends so",
     "totals": "the table ends in a total",
     "records": "it holds the most values",
     "sheet": "the first with much in it",

@@ -47,7 +47,11 @@ _REFUSED = {
     rb"\x28\xb5\x2f\xfd": "compressed with zstd",
     rb"\xfd7zXZ": "compressed with xz",
     rb"BZh91AY": "compressed with bzip2",
+    rb"(?s).{257}ustar[\0 ]": "a tar archive",
+    rb"7z\xbc\xaf": "a 7-Zip archive",
+    rb"Rar!\x1a": "a RAR archive",
     rb"%PDF-": "a PDF",
+    rb"(?s)<\?xml.*urn:schemas-microsoft-com:office:spreadsheet": "an Excel 2003 XML workbook",
     rb"(?i)\s*<(?:!doctype html|html|table)": "a web page",
 }
 _OPENS_JSON = re.compile(rb'\s*(?:\[\s*)?\{\s*"')
@@ -81,7 +85,7 @@ def type_of(source: Source, wanted: Wanted, file_format: FileFormat) -> Kind:
         return "json"
     if declared:
         return declared
-    start = next(source.content(64), b"").removeprefix(BOM_UTF8)
+    start = next(source.content(512), b"").removeprefix(BOM_UTF8)
     for signature, refused in _REFUSED.items():
         if re.match(signature, start):
             raise source.error(

@@ -6,12 +6,16 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
 
-from hypernorm.contract.column_names import fold as fold
+from hypernorm.contract.column_names import fold
 from hypernorm.errors import DeliveryError
 from hypernorm.records import Wanted
 
 _MOST_LISTED = 60
 _IF_HEADERLESS = "If the file has no header, name its columns: `format: {columns: [...]}`."
+_IF_UNSPLIT = (
+    "The whole header is one cell: a spreadsheet may have put each line in one column, or the "
+    "separator needs `format: {delimiter: ...}`."
+)
 _NUMBERED = re.compile(r"(.*)#([1-9][0-9]{0,4})", re.DOTALL)
 
 
@@ -168,7 +172,9 @@ def locate(
         raise error.in_header(name) from None
     read = set(columns.values())
     unmatched = tuple(one for at, one in enumerate(header) if one and at not in read)
-    require_columns(wanted, columns, unmatched, name, "" if columns else _IF_HEADERLESS)
+    is_unsplit = len(header) == 1 and sum(fold(one) in fold(header[0]) for one in wanted.names) > 1
+    advice = _IF_UNSPLIT if is_unsplit else "" if columns else _IF_HEADERLESS
+    require_columns(wanted, columns, unmatched, name, advice)
     return columns, unmatched
 
 

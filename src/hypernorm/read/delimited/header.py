@@ -145,7 +145,7 @@ class _Search:
     def best(self) -> Header | None:
         """The line with the most wanted names. Of equals, the usual, the widest, the first."""
         folded = [fold(unnumbered(name).replace('"', "") or name) for name in self._wanted.names]
-        best, best_rank = None, (-1, 0, False, 0)
+        best, best_rank, is_settled = None, (-1, 0, False, 0), False
         filled = islice(self._filled(self._start), MOST_TITLE_LINES)
         for number, (start, line) in enumerate(filled):
             text = self._source.decode(line)
@@ -155,11 +155,14 @@ class _Search:
             if unpromising and (number > _NEAR_START or best_rank[1]):
                 continue
             for header in self._readings(start, text):
+                # A later header with a new column must not turn earlier records into titles.
+                if is_settled and header.dialect.separator in RARE_SEPARATORS:
+                    continue
                 if (rank := self._rank(header)) > best_rank:
                     best, best_rank = header, rank
             # The words of a title can pass for names between spaces, so those must wait.
-            is_sure = best_rank[2] or number > _NEAR_START
-            if best and is_sure and self._is_settled(best, best_rank[1]):
+            is_settled = best is not None and self._is_settled(best, best_rank[1])
+            if is_settled and (best_rank[2] or number > _NEAR_START):
                 break
         return best
 

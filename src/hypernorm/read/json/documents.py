@@ -79,6 +79,17 @@ class JsonDocumentReader:
 
     def records(self) -> Iterator[str]:
         """Several documents may follow each other, as the pages of an API do."""
+        records = self._items()
+        if not self._columns:
+            return records
+        return (one for one in records if not self._is_header(one))
+
+    def _is_header(self, record: str) -> bool:
+        first = (self._columns or ("",))[0]
+        may_be = record[0] == "[" and (first in record or not first.isascii())
+        return may_be and tuple(DECODER.decode(record)) == self._columns
+
+    def _items(self) -> Iterator[str]:
         cursor = Cursor(self._source)
         while True:
             is_there = yield from _records_at(cursor, None if self.path == ROOT else self.path)

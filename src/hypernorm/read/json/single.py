@@ -31,7 +31,9 @@ def read_line(line: str, paths: Paths) -> Picked | str:
     try:
         record = DECODER.decode(line.lstrip("\ufeff"))
         if not isinstance(record, Members):
-            return "not a JSON object. A record must be in braces."
+            advice = " For lists, name their items: `format: {columns: [...]}`."
+            is_list = isinstance(record, list)
+            return "not a JSON object. A record must be in braces." + advice * is_list
         # Spelling a record finds half characters and extreme depth before they can do harm.
         if "\\u" in line or line.count("[") + line.count("{") > DEEPEST:
             json_text(record).encode()

@@ -23,6 +23,7 @@ from hypernorm.read.sheets.reader import SheetReader, with_header
 from hypernorm.read.sheets.workbook import Grid, Workbook
 from hypernorm.read.source import Source
 from hypernorm.read.totals import is_total
+from hypernorm.read.unit_rows import is_value
 from hypernorm.records import Block, Reader, Wanted
 
 _BLOCK_BYTES = 1 << 18
@@ -168,8 +169,16 @@ def _guess_json(source: Source, file_format: FileFormat) -> _Guess:
     keys: dict[str, object] = {"records": not is_plain and path}
     if not (records and records[0].startswith("[")):
         return _Guess(nested.json_columns(records), keys, alternatives=others)
-    columns = list(file_format.columns or _numbered(len(DECODER.decode(records[0]))))
+    columns = list(file_format.columns or _names_of_items(records))
     return _Guess(columns, keys | {"columns": columns}, alternatives=others)
+
+
+def _names_of_items(lists: Sequence[str]) -> list[str]:
+    """The first list, where it is all names and the last one has a number or a date."""
+    first, last = DECODER.decode(lists[0]), DECODER.decode(lists[-1])
+    names = {one for one in first if type(one) is str and one and not is_value(one)}
+    has_values = isinstance(last, list) and any(is_value(str(one)) for one in last)
+    return first if len(names) == len(first) and has_values else _numbered(len(first))
 
 
 def _numbered(width: int) -> list[str]:
