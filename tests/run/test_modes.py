@@ -257,3 +257,18 @@ def test_upserts_and_withdrawals_equal_a_model_at_any_size(site, monkeypatch, fe
         history = [(*row, d, at) for d, rows in live.items() for at, row in enumerate(rows, 1)]
         newest = {row[:2]: row for row in sorted(history, key=lambda row: row[2])}
         assert site.rows("id", "n", "rev", "_delivery", "_row") == sorted(newest.values())
+
+
+@pytest.mark.parametrize(
+    ("kind", "one", "same", "other"),
+    [
+        ("decimal", "1.5", "1.50", "2"),
+        ("float", "0", "-0.0", "2"),
+        ("timestamp", "2025-01-01T01:00+01:00", "2025-01-01T00:00Z", "2025-01-01T01:00Z"),
+    ],
+)
+def test_an_upsert_compares_keys_as_values(site, kind, one, same, other):
+    site.contract(FIELDS | {"id": {"type": kind}}, mode="upsert", record_key="id")
+    deliver(site, "1.csv", f"{one} 1 1", f"{other} 2 1")
+    deliver(site, "2.csv", f"{same} 3 1")
+    assert site.rows("n") == [2, 3]

@@ -113,3 +113,14 @@ def test_retain_reaches_old_versions_and_every_kind_of_delivery(site, mode):
     assert traces(site.store, "secret") == []
     assert site.rows("id") == ["a2", "a3"][mode == "snapshot" :]
     site.cli("verify")
+
+
+def test_a_masked_column_is_not_taken_for_one_from_before_redact(site):
+    options = {"mode": "log", "format": {"columns": ["id", "email", "n"]}}
+    site.contract(FIELDS, **options)
+    for line in ("a,secret,1\n", "b,secret,2\n"):
+        site.put("in/1.csv", line, "ab")
+        site.run()
+    site.contract(FIELDS, **options, redact=["email"])
+    site.put("in/1.csv", "c,secret,3\n", "ab")
+    assert "2 deliveries from before `redact`" in site.cli("run")

@@ -121,22 +121,11 @@ class LogIntake(Intake):
             stream.seek(start)
             if _copy(stream, size - start, scratch, header, hashes[start]) != hashes[size].digest():
                 raise SourceError("it was rewritten while it was read")
-            records = header or growing.header_size(scratch, *reading)
-            end = 0 if starts_cut else growing.whole_size(scratch, *reading)
-            line = _bytes_at(scratch, records)
-            if line and len(line) < _PIECE and not line.removeprefix(BOM_UTF8).strip():
-                return _Cut(None, last)
-            # Nothing will finish such a line, so it is put before a person, and the log goes on.
-            unfinished = end <= records and (
-                (starts_cut and _has_line_end(line))
-                or growing.has_stray_quote(scratch, *reading)
-                or (log.is_rotated and self.is_at_rest(log.file))
+            end, unfinished = self._end_of_part(
+                log, scratch, header, reading, starts_cut=starts_cut
             )
-            if unfinished and (first_line := _LINE.match(line)):
-                end = records + first_line.end()
-            if end <= records:
-                is_named = growing.opening_of(scratch, *reading) == "names"
-                return _Cut(None, last, line if is_named else _bytes_at(scratch, header))
+            if not end:
+                return _Cut(None, last, _waiting_bytes(scratch, header, reading))
             rest = _bytes_at(scratch, end)
             with scratch.open("r+b") as kept:
                 kept.truncate(end)
@@ -157,6 +146,27 @@ class LogIntake(Intake):
         )
         self._remember(part)
         return _Cut(part, last, rest)
+
+    def _end_of_part(
+        self, log: LogFile, path: Path, header: int, reading: _Reading, *, starts_cut: bool
+    ) -> tuple[int, bool]:
+        """Where to cut the new bytes, if anywhere, and whether they are a line that is not whole.
+
+        Nothing will finish such a line, so it is put before a person, and the log goes on.
+        """
+        start = header or growing.header_size(path, *reading)
+        lines = _bytes_at(path, start)
+        if _is_blank(lines):
+            return 0, False
+        if not starts_cut and (end := growing.whole_size(path, *reading)) > start:
+            return end, False
+        is_stuck = (
+            (starts_cut and _has_line_end(lines))
+            or growing.has_stray_quote(path, *reading)
+            or (log.is_rotated and self.is_at_rest(log.file))
+        )
+        first_line = _LINE.match(lines) if is_stuck else None
+        return (start + first_line.end(), True) if first_line else (0, False)
 
     def _header_on_loan(
         self, log: LogFile, last: Delivery | None, head: Path, reading: _Reading
@@ -207,6 +217,18 @@ def _bytes_at(path: Path, position: int) -> bytes:
     with path.open("rb") as file:
         file.seek(position)
         return file.read(_PIECE)
+
+
+def _waiting_bytes(path: Path, header: int, reading: _Reading) -> bytes:
+    """A header alone waits for nothing."""
+    if growing.opening_of(path, *reading) == "names":
+        header = growing.header_size(path, *reading)
+    rest = _bytes_at(path, header)
+    return b"" if _is_blank(rest) else rest
+
+
+def _is_blank(data: bytes) -> bool:
+    return len(data) < _PIECE and not data.removeprefix(BOM_UTF8).strip()
 
 
 def _has_line_end(data: bytes) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import partial
+from functools import cache, partial
 
 import polars as pl
 
@@ -32,7 +32,8 @@ def tidy(workspace: Workspace, dataset: Dataset) -> list[str]:
         version.update_delta_logs()
         sweep_tables(version, retained)
     for name, connector in connectors.items():
-        notes += _stored_before_redaction(dataset, name, connector.redact)
+        if connector.redact:
+            notes += _stored_before_redaction(dataset, name, connector.redact)
     if retained:
         histories = (one.history(name) for one in datasets for name in one.connectors)
         deliveries = (one for history in histories for one in history.deliveries.values())
@@ -41,20 +42,22 @@ def tidy(workspace: Workspace, dataset: Dataset) -> list[str]:
 
 
 def _stored_before_redaction(dataset: Dataset, connector: str, redact: Sequence[str]) -> list[str]:
-    kept = (
-        [one for one in dataset.history(connector).deliveries.values() if not one.expired]
-        if redact
-        else []
-    )
-    columns = {column for one in kept for column in one.unmatched}
-    personal = {column for column in columns if is_within(column, redact)}
-    if not personal:
+    is_personal = cache(lambda column: is_within(column, redact))
+    redacted_by = cache(lambda plan: dataset.evidence.plan(plan).connector.redact)
+    # A column that has to keep its place is still in a redacted copy, but masked.
+    found = [
+        (one.id, column)
+        for one in dataset.history(connector).deliveries.values()
+        for column in filter(is_personal, () if one.expired else one.unmatched)
+        if one.raw == one.sha256 or not is_within(column, redacted_by(one.plan))
+    ]
+    if not found:
         return []
-    count = sum(not personal.isdisjoint(one.unmatched) for one in kept)
+    deliveries, columns = map(set, zip(*found, strict=True))
     return [
         f"{connector}: the kept bytes and quarantined rows of "
-        f"{counted(count, 'delivery', 'deliveries')} from before `redact` still hold "
-        f"{', '.join(sorted(personal))}. Set `retain` to expire them."
+        f"{counted(len(deliveries), 'delivery', 'deliveries')} from before `redact` still hold "
+        f"{', '.join(sorted(columns))}. Set `retain` to expire them."
     ]
 
 
