@@ -9,7 +9,9 @@ from hypernorm.errors import UsageError
 
 REFERENCE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
 # The password of a URL, and of a string of `key=value` settings.
-_PASSWORDS = re.compile(r"://[^/:@]*:([^/]+)@|(?i:password|pwd)=([^\s&;]+)")
+_PASSWORDS = re.compile(
+    r"://[^/:@]*:([^/]+|(?!\d+/|\$\{\w+\}/)[^@]+)@|(?i:password|pwd)=([^\s&;]+)"
+)
 # A shorter value, such as a port, is hidden only where it stands alone.
 _SHORT = 6
 

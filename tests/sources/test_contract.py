@@ -31,6 +31,7 @@ def faults(site, source, beside=""):
         ("https://ann:hunter2@127.0.0.1/a.csv", 6),
         ("https://127.0.0.1/a.csv?api_key=hunter2", 6),
         ("url: postgresql://ann:hunter2@127.0.0.1/db\nquery: select 1", 7),
+        ("url: postgresql://ann:a/hunter2@127.0.0.1/db\nquery: select 1", 7),
         ("url: sftp://ann@127.0.0.1/a\npassword: hunter2", 8),
         ("url: s3://a/b\naccess_key: id\nsecret_key: hunter2", 9),
         ("url: opc.tcp://127.0.0.1\nnodes: i=1\nusername: a\npassword: hunter2", 10),

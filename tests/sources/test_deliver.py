@@ -86,6 +86,14 @@ def test_an_iterator_that_fails_stores_nothing(site):
     assert not site.store.exists()
 
 
+@pytest.mark.parametrize("data", [[], FRAME.clear()])
+def test_no_records_are_a_delivery_too(site, data):
+    site.contract(FIELDS, mode="snapshot")
+    site.project.deliver(FRAME)
+    [delivery] = site.project.deliver(data).deliveries
+    assert "empty_snapshot" in [one.code for one in delivery.findings]
+
+
 def test_what_is_no_record_is_quarantined(site):
     site.contract(FIELDS, gates={"max_quarantined_percent": 50})
     [delivery] = site.project.deliver([*RECORDS, "text", None]).deliveries

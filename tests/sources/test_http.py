@@ -249,6 +249,12 @@ def test_a_secret_that_comes_back_is_neither_stored_nor_shown(
     assert b"s3cr3t" not in stored()
 
 
+def test_a_value_that_was_taken_for_a_secret_holds_the_delivery(site, web, api, pull):
+    web.first([{"id": 1, "name": SECRET}])
+    api(params={"key": "${TOKEN}"})
+    assert site.codes(pull(exit=1)[0]) == ["secret_removed"]
+
+
 @pytest.mark.parametrize("client_auth", ["basic", "body"])
 def test_oauth2_renews_a_token_that_runs_out(site, web, other_web, api, pull, stored, client_auth):
     other_web.answer = lambda _: {"access_token": f"granted-{len(other_web.requests)}"}

@@ -86,6 +86,15 @@ def test_the_cursor_stays_if_the_pull_or_the_commit_fails(site, web, vendor, pul
     assert published(site) == vendor.rows()
 
 
+def test_a_run_that_is_overtaken_doubles_nothing(site, web, vendor, pull):
+    vendor.declare("append")
+    vendor.put(1, 0)
+    usual = web.answer
+    web.first(lambda request: site.project.run() and usual(request))
+    pull()
+    assert (published(site), len(web.requests)) == (vendor.rows(), 3)
+
+
 @MODES
 def test_a_time_in_the_future_or_none_does_not_move_the_cursor(site, web, vendor, pull, mode):
     vendor.declare(mode)
@@ -132,6 +141,16 @@ def test_a_rejected_pull_comes_again_once_it_is_corrected(site, web, vendor, hel
     assert published(site) == vendor.rows()
     web.requests.clear()
     assert (site.codes(pull()[0]), len(web.requests)) == (["nothing_new"], 1)
+
+
+def test_a_rejected_pull_is_remembered_by_a_new_version(site, vendor, held, pull):
+    site.cli("reject", held("append"))
+    site.cli("compact")
+    vendor.declare("append", {"version": 2})
+    vendor.put(3, 6, 30)
+    pull()
+    assert published(site) == vendor.rows()
+    site.cli("verify")
 
 
 @MODES

@@ -128,10 +128,24 @@ def test_a_unit_that_changes_between_pulls_holds_the_delivery(site, plant, pull)
     assert site.rows("temp") == [20.0]
 
 
-def test_a_node_without_a_unit_gives_no_value(site, plant, pull):
+def test_a_node_without_a_unit_needs_a_declared_one(site, plant, pull):
     declare(site, plant, plant.sensor("bare", None))
     plant.read("bare", 0, 20.0)
     assert "unknown_unit" in str(pull(exit=1))
+    source = {"url": plant.url, "nodes": "ns=2;s=bare"}
+    declared = {"temp": CONNECTOR["unit_declarations"]["temp"] | {"unit": "celsius"}}
+    site.contract(FIELDS, source=source, **CONNECTOR | {"unit_declarations": declared})
+    pull()
+    assert site.rows("temp") == [20.0]
+
+
+def test_a_contract_must_listen_to_the_server_s_status_and_unit(site):
+    source = {"url": "opc.tcp://127.0.0.1:1", "nodes": "i=1"}
+    deaf = {"quality": {}, "unit_declarations": {"temp": "celsius"}}
+    site.contract(FIELDS, source=source, **CONNECTOR | deaf)
+    printed = site.cli("check", exit=2)
+    assert "from_field: StatusCode" in printed
+    assert "from_field: EngineeringUnits.UnitId" in printed
 
 
 @pytest.mark.parametrize(

@@ -35,8 +35,8 @@ def connector_problems(
         yield (), NAME_RULE
     if not connector.fed_fields:
         yield (), "fills no field. Add `field_mappings: {vendor's column: canonical field}`"
-    yield from source_problems(connector)
     plan = Plan(contract, name)
+    yield from source_problems(plan, broken)
     rules: Rules = connector
     reported: set[Problem] = set()
     for index, written in enumerate((connector, *connector.changes)):

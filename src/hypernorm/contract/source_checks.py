@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import parse_qsl
 
-from hypernorm.contract.column_names import is_within
+from hypernorm.contract.column_names import fold, is_within
 from hypernorm.contract.connector import Connector
 from hypernorm.contract.document import Place
 from hypernorm.contract.durations import duration
 from hypernorm.contract.field_checks import Problem
+from hypernorm.contract.plan import Plan
 from hypernorm.contract.section import Section
 from hypernorm.contract.source import (
     MAYBE_SECRET_NAME,
@@ -52,14 +53,35 @@ _KEYS_BY_TYPE = {
 }
 
 
-def source_problems(connector: Connector) -> Iterator[Problem]:
+def source_problems(plan: Plan, broken: set[str]) -> Iterator[Problem]:
     """Places are relative to the connector."""
-    source = connector.source
+    connector, source = plan.connector, plan.connector.source
     if source is None or isinstance(source, str):
         return
     for place, text in (*_own_problems(source), *_secret_problems(source)):
         yield ("source", *place), text
     yield from _mode_problems(connector, source)
+    if isinstance(source, OpcuaSource):
+        yield from _reading_problems(plan, broken)
+
+
+def _reading_problems(plan: Plan, broken: set[str]) -> Iterator[Problem]:
+    """What the server says of a value must not go unheard."""
+    rules, fields = plan.connector, plan.contract.canonical_fields
+    for column, name in rules.field_mappings.items():
+        if fold(column) != "value" or name is None or name in broken or name not in fields:
+            continue
+        if name not in rules.quality:
+            advice = f"quality: {{{name}: {{from_field: StatusCode, scheme: opcua}}}}"
+            yield ("source",), f"uncertain readings would be published. Add `{advice}`"
+        declared = rules.unit_declarations.get(name)
+        if fields[name].unit and declared and not declared.from_field:
+            yield (
+                ("unit_declarations", name),
+                "the server may use another unit. Add `from_field: EngineeringUnits.UnitId`, "
+                "`namespace: opcua` and `namespace_from_field: EngineeringUnits.NamespaceUri`. "
+                "`unit` then holds for the nodes that state none",
+            )
 
 
 def _own_problems(source: RemoteSource) -> Iterator[Problem]:

@@ -122,7 +122,10 @@ async def _values(node: Node, start: datetime) -> AsyncIterator[list[ua.DataValu
     details = ua.ReadRawModifiedDetails(False, start, datetime.now(UTC), 0, False)
     point, last = None, None
     while start < details.EndTime:
-        result = await node.history_read(details, point)
+        # Node.history_read also asks for the server's timestamps, which a historian may refuse.
+        wanted = [ua.HistoryReadValueId(node.nodeid, ContinuationPoint=point)]
+        asked = ua.HistoryReadParameters(details, ua.TimestampsToReturn.Source, False, wanted)
+        [result] = await node.session.history_read(asked)
         result.StatusCode.check()
         values = getattr(result.HistoryData, "DataValues", None) or []
         # A server may use one continuation point all along, so only the values show progress.
@@ -142,7 +145,7 @@ def _record(
     if variant and variant.VariantType == ua.VariantType.Float and isinstance(reading, float):
         reading = _shortest(reading)
     return shared | {
-        TIME: value.SourceTimestamp or value.ServerTimestamp,
+        TIME: value.SourceTimestamp,
         "Value": reading,
         "StatusCode": value.StatusCode.value if value.StatusCode else 0,
         "EngineeringUnits": unit,

@@ -129,7 +129,7 @@ class _Walk:
             taken = self._records + page.count * (not is_repeat)
             if answer.total is not None and taken < answer.total:
                 raise PassingError(f"The pages end after {taken:,} of {answer.total:,} records")
-            if page.count:
+            if not self._counts:
                 refuse_if_more(answer.signs, self._declared)
         return answer
 
@@ -155,7 +155,8 @@ class _Walk:
         page = read_page(content, self._format, is_lines=is_lines and not self._format.records)
         link, total = next_link(response), self._total(page)
         signs = signs_of_more(page.document) | ({"Link": True} if link else {})
-        is_denied = any(page.at(path) is False for path in signs)
+        is_flagged = any(page.at(path) is True for path in signs)
+        is_denied = any(page.at(path) is False for path in signs) and not any(signs.values())
         onward: Place = None
         if self._counts:
             assert isinstance(place, int)
@@ -164,8 +165,7 @@ class _Walk:
                 has_more = bool(page.count) or any(signs.values())
             else:
                 has_more = self._records + page.count < total
-            # A server that always points onward would otherwise never end.
-            is_flagged = any(page.at(path) is True for path in signs)
+            # An empty page is the last, even if the server always points onward.
             if has_more and (page.count or total or is_flagged):
                 onward = place + step
                 if not step:
@@ -175,10 +175,10 @@ class _Walk:
             if isinstance(found, dict | list):
                 raise SourceError(f'"{paging.next}" is not one value. Correct `paging.next`.')
             if found:
-                onward = str(response.url.join(found)) if paging.type == "link" else found
+                onward = str(response.url.join(str(found))) if paging.type == "link" else found
             # A feed that can be followed for ever gives the same cursor when it has nothing.
-            if onward == place and not page.count and not any(page.at(p) is True for p in signs):
-                onward = None
+            if found and onward == place and not page.count and not is_flagged:
+                onward, signs = None, {}
         digest = hashlib.sha256(page.lines).digest()
         return _Answer(page, digest, signs, total, None if is_denied else onward)
 

@@ -61,10 +61,14 @@ class Credentials:
         """Some APIs repeat the request, key and all, in their links."""
         if not self.echoed_in(content):
             return content
+        keys = b"|".join(map(re.escape, sorted(self._echoes, key=len, reverse=True)))
+        in_links_removed = re.sub(rb"(?<==)(?:%b)" % keys, b"***", content)
+        content, elsewhere = re.subn(keys, b"***", in_links_removed)
         message = "The answer repeated a secret. It was replaced by *** before anything was stored."
-        self._pull.note(Finding("secret_removed", message))
-        keys = sorted(self._echoes, key=len, reverse=True)
-        return re.sub(b"|".join(map(re.escape, keys)), b"***", content)
+        if elsewhere:
+            message += " It was not in a link, so a value may have changed. Approve if none has."
+        self._pull.note(Finding("secret_removed", message, holds=bool(elsewhere)))
+        return content
 
     def _take_url(self, written: str) -> str:
         for name, value in parse_qsl(written.partition("?")[2]):

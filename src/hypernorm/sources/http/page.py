@@ -65,7 +65,7 @@ def read_page(content: bytes, file_format: FileFormat, *, is_lines: bool) -> Pag
     return _page(document, records, file_format)
 
 
-def signs_of_more(document: Any, depth: int = 3) -> dict[str, bool]:
+def signs_of_more(document: Any, depth: int = 4) -> dict[str, bool]:
     """By key: whether it says that another page follows. A flag overrules a pointer."""
     flags, pointers = {}, {}
     for steps, value in _members(document, (), depth):
