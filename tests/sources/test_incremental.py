@@ -53,7 +53,7 @@ def test_only_new_records_are_taken_even_at_the_cursor(site, web, vendor, pull, 
     vendor.declare(mode, start="2025-01-01")
     vendor.put(1, 0), vendor.put(2, 5)
     pull()
-    assert site.codes(pull()[0]) == ["nothing_new"]
+    assert pull()[0]["status"] == "skipped"
     vendor.put(3, 5), vendor.put(4, 9)
     assert pull()[0]["rows_read"] == 2
     assert published(site) == vendor.rows()
@@ -140,7 +140,7 @@ def test_a_rejected_pull_comes_again_once_it_is_corrected(site, web, vendor, hel
     pull()
     assert published(site) == vendor.rows()
     web.requests.clear()
-    assert (site.codes(pull()[0]), len(web.requests)) == (["nothing_new"], 1)
+    assert (pull()[0]["status"], len(web.requests)) == ("skipped", 1)
 
 
 def test_a_rejected_pull_is_remembered_by_a_new_version(site, vendor, held, pull):

@@ -110,7 +110,7 @@ def test_history_comes_with_units_and_status_and_each_node_has_its_own_cursor(si
     plant.read("fast", 5, None, ua.StatusCodes.BadSensorFailure)
     plant.read("slow", 0, 68.0)
     assert pull()[0]["rows_read"] == 7
-    assert site.codes(pull()[0]) == ["nothing_new"]
+    assert pull()[0]["status"] == "skipped"
     plant.read("slow", 1, 77.0)
     assert pull()[0]["rows_read"] == 1
     assert site.rows("sensor", "temp") == [("fast", 21.3)] * 5 + [("slow", 20.0), ("slow", 25.0)]
@@ -133,7 +133,7 @@ def test_a_node_without_a_unit_needs_a_declared_one(site, plant, pull):
     plant.read("bare", 0, 20.0)
     assert "unknown_unit" in str(pull(exit=1))
     source = {"url": plant.url, "nodes": "ns=2;s=bare"}
-    declared = {"temp": CONNECTOR["unit_declarations"]["temp"] | {"unit": "celsius"}}
+    declared = {"temp": CONNECTOR["unit_declarations"]["temp"] | {"unit": CELSIUS}}
     site.contract(FIELDS, source=source, **CONNECTOR | {"unit_declarations": declared})
     pull()
     assert site.rows("temp") == [20.0]

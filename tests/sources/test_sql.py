@@ -44,7 +44,7 @@ def test_a_query_is_a_snapshot_and_a_bad_value_is_quarantined(site, sqlite, pull
 def test_a_query_can_be_incremental(site, sqlite, pull, condition, incremental):
     source = query(f"select * from orders where {condition}", incremental=incremental)
     site.contract(ID, source=source)
-    assert site.codes(pull()[0]) == ["nothing_new"]
+    assert pull()[0]["status"] == "skipped"
     for number in (9, 10, 11):
         sqlite(f"insert into orders values ({number}, 1, '2025-03-01 10:{number // 2:02}:00')")
         assert pull()[0]["rows_read"] == 1

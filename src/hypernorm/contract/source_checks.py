@@ -80,7 +80,7 @@ def _reading_problems(plan: Plan, broken: set[str]) -> Iterator[Problem]:
                 ("unit_declarations", name),
                 "the server may use another unit. Add `from_field: EngineeringUnits.UnitId`, "
                 "`namespace: opcua` and `namespace_from_field: EngineeringUnits.NamespaceUri`. "
-                "`unit` then holds for the nodes that state none",
+                "For nodes that state none, `unit` takes an id, such as 4408652 for celsius",
             )
 
 

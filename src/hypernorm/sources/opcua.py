@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -12,6 +13,7 @@ from hypernorm.findings import Finding
 from hypernorm.sources.files import SourceError
 from hypernorm.sources.json_lines import json_lines
 from hypernorm.sources.pulls import Pull
+from hypernorm.units.opcua import DEFAULT_NAMESPACE
 
 with needs_extra("opcua", "An OPC UA source"):
     from asyncua import Client, Node, ua
@@ -26,6 +28,8 @@ READING = [NODE, TIME, "StatusCode", "Value"]
 BEGINNING = "1970-01-01T00:00:00Z"
 # A server has few sessions, and that of a killed run stays open this long.
 _SESSION_MILLISECONDS = 300_000
+# The standard says -1. A property that was never set has 0.
+_NO_UNIT = (-1, 0)
 
 
 def opcua_records(source: OpcuaSource, pull: Pull) -> Iterator[bytes]:
@@ -87,20 +91,20 @@ async def _node_id(client: Client, name: str) -> str:
     return f"ns={known.index(uri)};{rest}"
 
 
-async def _unit(node: Node) -> dict[str, Any] | None:
-    try:
+async def _unit(node: Node) -> dict[str, Any]:
+    found = None
+    with suppress(ua.uaerrors.BadNoMatch):
         found = await (await node.get_child("0:EngineeringUnits")).read_value()
-    except ua.uaerrors.BadNoMatch:
-        return None
-    if not isinstance(found, ua.EUInformation):
-        return None
+    if not isinstance(found, ua.EUInformation) or found.UnitId in _NO_UNIT:
+        # The namespace is that of the id which a contract may declare for such nodes.
+        return {"NamespaceUri": DEFAULT_NAMESPACE, "UnitId": None, "DisplayName": None}
     label = found.DisplayName.Text
     return {"NamespaceUri": found.NamespaceUri, "UnitId": found.UnitId, "DisplayName": label}
 
 
-def _watch_unit(pull: Pull, name: str, unit: dict[str, Any] | None) -> None:
+def _watch_unit(pull: Pull, name: str, unit: dict[str, Any]) -> None:
     """A server only tells today's unit, which older readings need not be in."""
-    now = [unit["NamespaceUri"], unit["UnitId"]] if unit else [None, None]
+    now = [unit["NamespaceUri"], unit["UnitId"]]
     if (before := pull.facts["units"].get(name, now)) != now:
         message = (
             f"The unit id of {name} was {before[1]}, and is now {now[1]}. The server does not say "
@@ -137,9 +141,7 @@ async def _values(node: Node, start: datetime) -> AsyncIterator[list[ua.DataValu
         last = page
 
 
-def _record(
-    shared: dict[str, Any], value: ua.DataValue, unit: dict[str, Any] | None
-) -> dict[str, Any]:
+def _record(shared: dict[str, Any], value: ua.DataValue, unit: dict[str, Any]) -> dict[str, Any]:
     variant = value.Value
     reading = variant.Value if variant else None
     if variant and variant.VariantType == ua.VariantType.Float and isinstance(reading, float):

@@ -84,9 +84,7 @@ class Increments:
         reached = {**cursor, **self._highest(places, cursor, file.modified_ns)}
         is_new = self._unknown(records, places, pull)
         if not is_new.any():
-            findings = (Finding("nothing_new", "The source has no new records."),)
-            named = (self._feed.name, self._name, None)
-            self._feed.report(DeliveryReport(*named, "skipped", findings=findings))
+            self._feed.report(DeliveryReport(self._feed.name, self._name, None, "skipped"))
             return
         if places["position"].null_count() == places.height and not cursor:
             raise SourceError(
