@@ -78,10 +78,10 @@ def test_a_delivery_is_redacted_kept_and_judged_as_a_file_is(site, stored, kind)
 def test_an_iterator_that_fails_stores_nothing(site):
     def records():
         yield from RECORDS
-        raise RuntimeError
+        raise ConnectionError
 
     site.contract(FIELDS)
-    with pytest.raises(RuntimeError):
+    with pytest.raises(ConnectionError):
         site.project.deliver(records())
     assert not site.store.exists()
 

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hypernorm import Project
 from hypernorm.sources.cursor import Scale
 from hypernorm.store.dataset import Dataset
 
@@ -151,6 +152,16 @@ def test_a_rejected_pull_is_remembered_by_a_new_version(site, vendor, held, pull
     pull()
     assert published(site) == vendor.rows()
     site.cli("verify")
+
+
+def test_the_cursor_lives_in_a_store_on_s3_too(site, s3, vendor):
+    vendor.declare("append")
+    project = Project(site.path, store=f"{s3.url}/store")
+    vendor.put(1, 0, "bad")
+    project.reject(project.run().deliveries[0].delivery)
+    vendor.put(1, 0), vendor.put(2, 1)
+    project.run(), project.run()
+    assert sorted(project.table().select("id", "amount").rows()) == vendor.rows()
 
 
 @MODES

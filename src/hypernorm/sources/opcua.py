@@ -16,8 +16,11 @@ from hypernorm.sources.pulls import Pull
 from hypernorm.units.opcua import DEFAULT_NAMESPACE
 
 with needs_extra("opcua", "An OPC UA source"):
-    from asyncua import Client, Node, ua
+    from asyncua import ua
+    from asyncua.client.client import Client
+    from asyncua.common.node import Node
     from asyncua.crypto import security_policies, uacrypto
+    from asyncua.ua.uaerrors import BadNoMatch, UaError
     from cryptography import x509
 
 # The columns that tell the nodes apart, and that each one's cursor follows.
@@ -53,7 +56,7 @@ async def _history(source: OpcuaSource, pull: Pull) -> AsyncIterator[bytes]:
                 shared = {NODE: name, "BrowseName": (await node.read_browse_name()).Name}
                 async for values in _values(node, _moment(pull.since[name])):
                     yield json_lines([_record(shared, value, unit) for value in values])
-            except ua.UaError as error:
+            except UaError as error:
                 raise SourceError(f"{name}: {error}. Check `nodes`.") from None
             _watch_unit(pull, name, unit)
 
@@ -93,7 +96,7 @@ async def _node_id(client: Client, name: str) -> str:
 
 async def _unit(node: Node) -> dict[str, Any]:
     found = None
-    with suppress(ua.uaerrors.BadNoMatch):
+    with suppress(BadNoMatch):
         found = await (await node.get_child("0:EngineeringUnits")).read_value()
     if not isinstance(found, ua.EUInformation) or found.UnitId in _NO_UNIT:
         # The namespace is that of the id which a contract may declare for such nodes.
@@ -134,7 +137,7 @@ async def _values(node: Node, start: datetime) -> AsyncIterator[list[ua.DataValu
         values = getattr(result.HistoryData, "DataValues", None) or []
         # A server may use one continuation point all along, so only the values show progress.
         if (page := (result.ContinuationPoint, values)) == last:
-            raise ua.UaError("the server sends the same values again and again")
+            raise UaError("the server sends the same values again and again")
         yield values
         if not (point := result.ContinuationPoint):
             return

@@ -18,7 +18,7 @@ PullFacts = Mapping[str, Any] | None
 # A source has one cursor, under this name, or else one for each of its streams.
 ONLY_STREAM = ""
 
-_LONGEST_REASON = 400
+_LONGEST_REASON = 1500
 # These write URLs and headers into their logs.
 _TALKATIVE = ("httpx", "httpcore.http11", "httpcore.http2", "httpcore.proxy")
 
@@ -64,9 +64,8 @@ class Pull:
     def _reason(self, error: Exception) -> str:
         is_ours = isinstance(error, SourceError | UsageError)
         text = " ".join(self.secrets.scrub(str(error)).split())
-        if is_ours:
-            return text
-        return f"{type(error).__name__}: {text[:_LONGEST_REASON]}".rstrip(": ")
+        named = text if is_ours else f"{type(error).__name__}: {text}".rstrip(": ")
+        return named[:_LONGEST_REASON]
 
 
 def kept_format(pull: PullFacts, declared: FileFormat) -> FileFormat:
