@@ -185,8 +185,19 @@ def test_append_does_not_double_a_record_that_was_changed(site, vendor, pull):
     vendor.put(1, 0)
     pull()
     vendor.put(1, 0, 2), vendor.put(2, 1)
-    assert "1 record of the last pull changed" in site.cli("run")
+    [apart] = [one for one in pull(exit=1) if one["status"] == "held"]
+    assert (site.codes(apart), apart["rows_read"]) == (["changed_records"], 1)
+    pull()
     assert published(site) == [(1, 1), (2, 1)]
+
+
+def test_a_late_record_is_not_mistaken_for_a_change_to_one_just_before(site, vendor, pull):
+    vendor.declare("append")
+    vendor.put(1, -1 / 60), vendor.put(2, 0)
+    pull()
+    vendor.put(3, 0)
+    pull()
+    assert published(site) == vendor.rows()
 
 
 def test_append_refuses_a_source_that_ignores_the_cursor(site, vendor, pull, failure):

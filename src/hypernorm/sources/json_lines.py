@@ -53,7 +53,6 @@ def write_lines(
     return "json"
 
 
-def keep_lines(path: Path, is_kept: Iterable[bool]) -> None:
-    with path.open("rb") as lines, (fewer := path.with_name("fewer")).open("wb") as file:
-        file.writelines(compress(lines, is_kept))
-    fewer.replace(path)
+def copy_lines(path: Path, to: Path, is_copied: Iterable[bool]) -> None:
+    with path.open("rb") as lines, to.open("wb") as file:
+        file.writelines(compress(lines, is_copied))

@@ -5,6 +5,7 @@ of one that was rejected or withdrawn is asked for again, apart from the new rec
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
 from datetime import UTC, datetime, timedelta
 from itertools import takewhile
 from pathlib import Path
@@ -15,10 +16,9 @@ import polars as pl
 from hypernorm.contract.plan import vendor_zone
 from hypernorm.contract.source import HttpSource, Incremental, OpcuaSource, SqlSource
 from hypernorm.findings import Finding
-from hypernorm.phrases import counted
 from hypernorm.sources.cursor import Scale
 from hypernorm.sources.files import CopiedFile, SourceError
-from hypernorm.sources.json_lines import keep_lines
+from hypernorm.sources.json_lines import copy_lines
 from hypernorm.sources.pulls import ONLY_STREAM, Pull, shown_url
 from hypernorm.store.receipts import Delivery
 from hypernorm.workflows.intake import Arrival, Intake
@@ -30,6 +30,13 @@ _ASKED_AGAIN_FOR = timedelta(days=30)
 # In microseconds. Some servers cut a cursor down to whole seconds.
 _TIME_MARGIN = 1_000_000
 _LOWEST = -(1 << 63)
+_CHANGED = Finding(
+    "changed_records",
+    "These records have the last pull's cursor value, and some that had it are gone, so they may "
+    "be corrections. If they are, reject them, and consider `mode: upsert` with `record_key`. "
+    "If they are other records, approve them.",
+    holds=True,
+)
 
 Cursor = Mapping[str, str]
 
@@ -80,64 +87,82 @@ class Increments:
     def _new_records(self, since: Cursor, before: Mapping[str, Any]) -> Iterator[Arrival]:
         cursor: Cursor = before.get("cursor", {})
         pull, file, records = self._pulled(since, before)
-        places = self._places(records, pull.since)
-        reached = {**cursor, **self._highest(places, cursor, file.modified_ns)}
-        is_new = self._unknown(records, places, pull)
+        places = self._places(records, since)
+        is_new, some_are_gone = self._unknown(records, places.height, before)
         if not is_new.any():
             self._feed.report(DeliveryReport(self._feed.name, self._name, None, "skipped"))
             return
-        if places["position"].null_count() == places.height and not cursor:
-            raise SourceError(
+        if places["position"].null_count() == places.height:
+            message = (
                 f'No record has a time or a number in "{self._column}", so the cursor cannot '
                 "move. Correct `incremental.column`, or declare `incremental.format`."
             )
-        position, margin = pl.col("position"), pl.col("is_time") * _TIME_MARGIN
-        is_passed = position.is_between(
-            self._bound(pull.since), self._bound(self._to_ask(reached)) - margin, closed="left"
-        )
-        may_return = ~_mask(places, is_passed)
-        overlap = packed(records.digests(self._columns, may_return))
-        pull.facts |= {"cursor": reached, "start": self._start, "columns": self._columns}
-        pull.facts["overlap"] = self._feed.dataset.evidence.save_overlap(overlap)
-        yield self._arrival(file, pull, places, is_new)
+            if not cursor:
+                raise SourceError(message)
+            self._feed.notes.append(f"{self._feed.name}: {message}")
+        if before and not self._is_upsert:
+            self._check_none_is_older(places.filter(is_new), since)
+            is_doubtful = is_new & _mask(places, pl.col("position") <= self._bound(cursor))
+            if some_are_gone and is_doubtful.any():
+                # They are held on their own, with the cursor where it was.
+                apart = replace(pull, facts=dict(pull.facts))
+                apart.facts["findings"] = [*pull.facts.get("findings", ()), asdict(_CHANGED)]
+                is_new &= ~is_doubtful
+                apart.facts |= self._memory(records, places, since, cursor, ~is_new)
+                yield self._arrival(file, apart, places, is_doubtful)
+        if is_new.any():
+            reached = {**cursor, **self._highest(places, cursor, file.modified_ns)}
+            pull.facts |= self._memory(records, places, since, reached)
+            yield self._arrival(file, pull, places, is_new)
 
-    def _unknown(self, records: PulledRecords, places: pl.DataFrame, pull: Pull) -> pl.Series:
-        """Which records no delivery has yet. Without `upsert`, none may be counted twice."""
-        is_new = pl.repeat(True, places.height, eager=True)
-        if not pull.before:
-            return is_new
-        known = unpacked(self._feed.dataset.evidence.overlap(pull.before["overlap"]))
-        digests = records.digests(columns := pull.before["columns"])
+    def _memory(
+        self,
+        records: PulledRecords,
+        places: pl.DataFrame,
+        since: Cursor,
+        cursor: Cursor,
+        is_stored: pl.Series | bool = True,
+    ) -> dict[str, Any]:
+        """What the next pull starts from. The overlap has the records `at_cursor` first."""
+        position, margin = pl.col("position"), pl.col("is_time") * _TIME_MARGIN
+        window = self._bound(self._to_ask(cursor)) - margin
+        may_return = ~_mask(places, position.is_between(self._bound(since), window, "left"))
+        may_return &= is_stored
+        digests = records.digests(self._columns, may_return)
+        is_at = _mask(places, position == self._bound(cursor)).filter(may_return)
+        overlap = packed(pl.concat([digests.filter(is_at), digests.filter(~is_at)]))
+        return {
+            "cursor": dict(cursor),
+            "start": self._start,
+            "columns": self._columns,
+            "overlap": self._feed.dataset.evidence.save_overlap(overlap),
+            "at_cursor": int(is_at.sum()),
+        }
+
+    def _unknown(
+        self, records: PulledRecords, count: int, before: Mapping[str, Any]
+    ) -> tuple[pl.Series, bool]:
+        """Which records no delivery has yet, and whether any at the cursor failed to come again."""
+        if not before:
+            return pl.repeat(True, count, eager=True), False
+        known = unpacked(self._feed.dataset.evidence.overlap(before["overlap"]))
+        digests = records.digests(columns := before["columns"])
         # Stretches that were pulled again since then have changed what the store holds.
         again = list(takewhile(lambda one: "replaces" in _facts(one), self._pulls[::-1]))
         replaced = {_facts(one)["replaces"] for one in again}
         dropped = self._digests_of([one for one in self._pulls if one.id in replaced], columns)
-        known = known.filter(~are_among(known, dropped))
         taken = self._digests_of([one for one in again if one.id not in replaced], columns)
-        is_new = ~are_among(digests, pl.concat([known, taken]))
-        if self._is_upsert:
-            return is_new
-        position = pl.col("position")
-        if places.filter(is_new, position < self._bound(pull.since)).height:
+        is_live = ~are_among(known, dropped)
+        is_gone = (is_live & ~are_among(known, digests)).head(before["at_cursor"])
+        return ~are_among(digests, pl.concat([known.filter(is_live), taken])), is_gone.any()
+
+    def _check_none_is_older(self, new: pl.DataFrame, since: Cursor) -> None:
+        if _mask(new, pl.col("position") < self._bound(since)).any():
             raise SourceError(
                 f'It sent records whose "{self._column}" is before the cursor, and which may '
                 "have been counted already. Check how the cursor is passed on (`incremental.param`"
                 ", or the query), or use `mode: upsert` with `record_key`."
             )
-        is_doubtful = is_new & _mask(places, position <= self._bound(pull.before["cursor"]))
-        doubtful, gone = int(is_doubtful.sum()), int((~are_among(known, digests)).sum())
-        if not (doubtful and gone):
-            return is_new
-        changed = f"{counted(min(doubtful, gone), 'record')} of the last pull changed since."
-        advice = "To take corrections, use `mode: upsert` with `record_key`."
-        if doubtful <= gone:
-            self._feed.notes.append(
-                f"{self._feed.name}: {changed} The first version stays. {advice}"
-            )
-            return is_new & ~is_doubtful
-        message = f"{changed} Each would be counted twice, and new ones look the same. {advice}"
-        pull.note(Finding("changed_records", message, holds=True))
-        return is_new
 
     def _stretch_of(self, dropped: Delivery, ahead: Cursor) -> Iterator[Arrival]:
         """A dropped pull's records as the source has them now, if it has corrected or added any.
@@ -218,8 +243,8 @@ class Increments:
         pull = Pull(self._feed.workspace.folder, since, before, {"since": dict(since)})
         name = f"{self._name} from {min(since.values())}" if since else self._name
         file = CopiedFile.made_now(name, self._scratch)
-        self._fetch(pull, file.path)
-        return pull, file, PulledRecords(file.path, name, pull.facts)
+        self._fetch(pull, self._scratch / "pulled")
+        return pull, file, PulledRecords(self._scratch / "pulled", name, pull.facts)
 
     def _places(self, records: PulledRecords, since: Cursor) -> pl.DataFrame:
         """Each record's `stream`, its cursor's `value`, and the `position` that this has."""
@@ -263,8 +288,10 @@ class Increments:
     def _arrival(
         self, file: CopiedFile, pull: Pull, places: pl.DataFrame, is_kept: pl.Series
     ) -> Arrival:
-        if not is_kept.all():
-            keep_lines(file.path, is_kept)
+        if is_kept.all():
+            (self._scratch / "pulled").replace(file.path)
+        else:
+            copy_lines(self._scratch / "pulled", file.path, is_kept)
         kept = places.filter(is_kept)["position"].fill_null(_LOWEST)
         pull.facts["span"] = [kept.min(), kept.max()]
         arrival = self._intake.take(file, pull.facts, is_new=True)
