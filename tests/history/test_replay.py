@@ -104,6 +104,19 @@ def test_an_approved_finding_does_not_stand_against_a_replay(site):
     gallons(site, "uk")
     site.cli("replay", "--apply")
     assert site.rows("volume") == [UK]
+    gallons(site, "uk", FIELDS | {"volume": FIELDS["volume"] | {"range": [0, 1]}})
+    assert "too_many_quarantined" in site.cli("replay", "--apply", exit=1)
+
+
+def test_the_gates_judge_only_what_a_replay_changes(site):
+    mappings = {"field_mappings": {"id": "id", "volume_litres": "volume"}}
+    gallons(site, "us", top={"gates": {"never_hold": ["contradicting_name"]}}, **mappings)
+    site.put("in/a.csv", "id,volume_litres\n1,1\n")
+    site.run()
+    gallons(site, "us", value_maps={"id": {"1": 2}}, **mappings)
+    site.cli("replay", "--apply")
+    gallons(site, "uk", **mappings)
+    assert "contradicting_name" in site.cli("replay", "--apply", exit=1)
 
 
 def test_a_delivery_that_the_contract_no_longer_fits_cannot_be_forced(site):

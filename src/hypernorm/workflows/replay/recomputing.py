@@ -6,6 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from hypernorm.errors import DeliveryError
+from hypernorm.findings import Finding
 from hypernorm.normalize import Spelling
 from hypernorm.store.draft import Draft
 from hypernorm.store.receipts import Delivery, Event
@@ -120,9 +121,15 @@ def _record(
     draft.record(decided(new, event, "published"))
     if one.tally and one.tally.observer and not one.error:
         feed.baseline.add(new, one.tally.observer.profile)
-    answered = approved_findings(old)
     return [
         Objection(old.id, old.source, finding, one.error is not None)
         for finding in findings
-        if one.error or (finding.holds and (finding.code, finding.field) not in answered)
+        if one.error or (finding.holds and not _is_answered(finding, old, new))
     ]
+
+
+def _is_answered(finding: Finding, old: Delivery, new: Delivery) -> bool:
+    """An approval covered the bad rows that there were, and no more."""
+    if finding.code == "too_many_quarantined":
+        return new.rows_quarantined <= old.rows_quarantined
+    return (finding.code, finding.field) in approved_findings(old)

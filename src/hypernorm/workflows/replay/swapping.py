@@ -5,34 +5,25 @@ from dataclasses import replace
 from functools import partial
 
 from hypernorm.errors import UsageError
-from hypernorm.findings import Finding
 from hypernorm.phrases import counted
 from hypernorm.store.dataset import Dataset, now
-from hypernorm.store.draft import Draft
-from hypernorm.store.receipts import Delivery, Event
+from hypernorm.store.receipts import Event
 from hypernorm.workflows.committing import follow_up, until_committed
 from hypernorm.workflows.conversion import Progress
 from hypernorm.workflows.feed import Feed
 from hypernorm.workflows.naming import check_table_name
-from hypernorm.workflows.replay.carrying import carry_ledger, carry_rows, forget_undo
-from hypernorm.workflows.replay.comparing import Tables, row_changes
-from hypernorm.workflows.replay.placing import doubled_records, put_in_place
+from hypernorm.workflows.replay.rebuilding import rebuild
 from hypernorm.workflows.replay.recipes import (
     REPLAYED,
     UNDONE,
-    Recipe,
     ReplayFeed,
     todays_recipes,
     undoing_recipes,
 )
-from hypernorm.workflows.replay.recomputing import recompute
 from hypernorm.workflows.replay.results import (
-    ConnectorReplay,
-    Objection,
     ReplayOptions,
     ReplayReport,
 )
-from hypernorm.workflows.rereading import damage_of
 from hypernorm.workflows.workspace import Workspace
 
 _PINNED = "Money is converted at the rates that were pinned. For today's rates: --new-rates"
@@ -76,7 +67,7 @@ def _attempt(
     with dataset.drafts([dataset.history(feed.name) for feed in feeds]) as drafts:
         for feed, draft in zip(feeds, drafts, strict=True):
             feed.follow(recipes.get(feed.name, []), settled)
-            results.append(_rebuild(feed, draft, recipes.get(feed.name, []), event))
+            results.append(rebuild(feed, draft, recipes.get(feed.name, []), event))
         objections = [one for result in results for one in result.objections]
         is_stopped = any(one.is_final or not options.force for one in objections)
         has_work = bool(previous) or any(result.deliveries for result in results)
@@ -97,54 +88,6 @@ def _attempt(
         tuple(results),
         tuple(dict.fromkeys(notes)),
     )
-
-
-def _rebuild(feed: Feed, draft: Draft, recipes: Sequence[Recipe], event: Event) -> ConnectorReplay:
-    is_new_version = feed.dataset.version != feed.workspace.contract.version
-    carried, objections = _without_evidence(feed, [recipe.delivery for recipe in recipes])
-    recipes = [recipe for recipe in recipes if recipe.delivery.id not in carried]
-    remade = [recipe.delivery for recipe in recipes]
-    if is_new_version:
-        carry_ledger(feed.history, draft)
-        objections += carry_rows(feed, draft, list(carried.values()))
-        remade += carried.values()
-    findings = recompute(feed, draft, recipes, event)
-    # Rows that were published once may come back, whatever today's gates think of them.
-    objections += [one for one in findings if one.is_final or event.action != UNDONE]
-    if is_new_version:
-        forget_undo(draft)
-    if remade and not any(one.is_final for one in objections):
-        objections += put_in_place(feed, draft, remade)
-    changes = None
-    if remade and not any(one.is_final for one in objections):
-        before = Tables(feed.dataset.partition(feed.name), feed.history)
-        changes = row_changes(
-            before, Tables(draft.partition, draft.history), [d.id for d in remade]
-        )
-        keys_moved = any(one.field in feed.connector.record_key for one in changes.fields)
-        if (keys_moved or changes.rows_freed) and event.action != UNDONE:
-            objections += doubled_records(feed, draft)
-    return ConnectorReplay(feed.name, len(recipes), len(carried), changes, tuple(objections))
-
-
-def _without_evidence(
-    feed: Feed, deliveries: Sequence[Delivery]
-) -> tuple[dict[str, Delivery], list[Objection]]:
-    """Expiry was asked for, so it is only noted. Damage stands against the replay."""
-    carried, objections = {one.id: one for one in deliveries if one.expired}, []
-    if carried:
-        feed.notes.append(
-            f"{feed.name}: the evidence of {counted(len(carried), 'delivery', 'deliveries')} has "
-            f"expired, such as {next(iter(carried.values())).source}. Their rows are carried "
-            "over, not recomputed."
-        )
-    for one in deliveries:
-        if not one.expired and (damage := damage_of(feed.dataset.evidence, one)):
-            carried[one.id] = one
-            message = f"{damage} With --force, its rows are carried over, not recomputed."
-            finding = Finding("damaged_evidence", message, holds=True)
-            objections.append(Objection(one.id, one.source, finding))
-    return carried, objections
 
 
 def _notes(feed: Feed, options: ReplayOptions) -> Iterator[str]:
