@@ -19,7 +19,9 @@ def die_at(step):
     steps = itertools.count(1)
     def dying(function):
         def wrapped(*arguments, **options):
-            if next(steps) == step:
+            # Syncing a folder changes nothing that a kill could show.
+            is_folder = function.__name__ == "fsync" and os.path.isdir(arguments[0])
+            if not is_folder and next(steps) == step:
                 os.kill(os.getpid(), signal.SIGKILL)
             return function(*arguments, **options)
         return wrapped
@@ -70,7 +72,7 @@ def test_a_kill_at_any_step_leaves_all_old_rows_or_all_new_ones(site, version):
     write(site, "gallons_uk", version)
     subprocess.run([sys.executable, "-c", KILLER], check=True, capture_output=True, timeout=300)
 
-    # Syncing changes nothing that a kill could show, so many steps leave the same files.
+    # Several steps leave the same files.
     stores = {listing(store): store for store in sorted((site.folder / "killed").iterdir())}
     seen = []
     for store in sorted(stores.values()):

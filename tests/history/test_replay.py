@@ -297,3 +297,23 @@ def test_there_is_nothing_to_replay_without_a_store(site):
     with pytest.raises(UsageError, match="no store"):
         site.project.replay()
     assert not site.store.exists()
+
+
+def test_a_delivery_that_lands_during_a_replay_is_replayed_too(site):
+    gallons(site, "us")
+    site.put("in/a.csv", "id,volume\n1,1\n")
+    site.run()
+    rivals = [site.project]
+    site.put("in/b.csv", "id,volume\n2,1\n")
+    gallons(site, "uk")
+    site.project.replay(apply=True, progress=lambda *_: rivals and rivals.pop().run())
+    assert site.rows("id", "volume") == [(1, UK), (2, UK)]
+
+
+def test_records_that_were_handed_in_are_explained_and_replayed(site):
+    gallons(site, "us", format={"delimiter": ";"})
+    [delivery] = site.project.deliver([{"id": 1, "volume": 2}]).deliveries
+    assert site.project.explain(delivery.delivery, 1, "volume").values[0].raw == {"volume": "2"}
+    gallons(site, "uk", top={"version": 2}, format={"delimiter": ";"})
+    site.project.deliver([{"id": 2, "volume": 1}])
+    assert site.rows("id", "volume") == [(1, 2 * UK), (2, UK)]
