@@ -31,7 +31,7 @@ def propose_numbers(drafting: Drafting) -> str:
             asking = f"Is the mark in {evidence.seen['either mark']} a decimal mark?"
             drafting.part.ask(asking, ("numbers", "decimal"), [",", "."])
         return known.decimal_mark or ","
-    if mark is None:
+    if mark is None or mark not in evidence.seen:
         return known.decimal_mark or "."
     if known.decimal_mark not in (None, mark):
         asking = f"{evidence.seen[mark]} does not have the declared decimal mark."
