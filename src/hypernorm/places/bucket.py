@@ -185,7 +185,7 @@ class _Copies:
 
     def _used(self, path: Path) -> Path:
         sizes = self._own()[1]
-        sizes[path] = sizes.pop(path, None) or path.stat().st_size
+        sizes[path] = sizes.pop(path, 0) or path.stat().st_size
         spare = list(sizes)[:-_COPIES_IN_USE]
         excess = sum(sizes[one] for one in spare) - _SPARE_COPY_BYTES
         for oldest in spare:

@@ -31,7 +31,7 @@ class Journal:
 
     def read(self) -> list[Receipt]:
         """All of them. A receipt that is lost is an error, even if it was the last."""
-        last, receipts = self._marked(), []
+        last, receipts = self._marked(), list[Receipt]()
         ends = range(_BUNDLE, max(_numbers(self._bundles.names()), default=0) + 1, _BUNDLE)
         for end, lines in zip(ends, self._bundles.each(self._bundled, ends), strict=True):
             receipts += self._parsed(lines or self._lines(_bundle_of(end)), len(receipts) + 1)
@@ -89,7 +89,7 @@ class Journal:
                     yield place, line
 
     def _write_bundle(self, end: int) -> None:
-        bundled = self._bundled(end) or [None] * _BUNDLE
+        bundled = self._bundled(end) or [b""] * _BUNDLE
         contents = self._receipts.each(Place.read_if_there, map(self._receipt, _bundle_of(end)))
         lines = (
             content if content and _is_whole(content) else line or self._checked(number, content)

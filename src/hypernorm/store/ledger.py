@@ -1,7 +1,6 @@
 """The ledger table: one row for each delivery."""
 
 from collections.abc import Iterable
-from functools import cache
 from typing import Any
 
 import polars as pl
@@ -35,10 +34,12 @@ _SCHEMA: dict[str, Any] = {
 
 
 def ledger_of(deliveries: Iterable[Delivery], version: int, evidence: Evidence) -> pl.LazyFrame:
-    saved = cache(evidence.profiles)
+    deliveries = list(deliveries)
+    names = list({delivery.profile for delivery in deliveries if delivery.profile})
+    saved = dict(zip(names, evidence.folder.each(evidence.profiles, names), strict=True))
 
     def profile_of(delivery: Delivery) -> list[dict[str, Any]]:
-        fields = saved(delivery.profile)[delivery.id] if delivery.profile else {}
+        fields = saved[delivery.profile][delivery.id] if delivery.profile else {}
         return [
             {
                 "field": name,

@@ -170,4 +170,5 @@ class Receipt:
     def from_json(cls, data: dict[str, Any]) -> Self:
         changes = {name: Change.from_json(one) for name, one in data["changes"].items()}
         columns = tuple(Column(**one) for one in data.get("columns", ()))
-        return cls(**data | {"changes": changes, "columns": columns})
+        nested: dict[str, Any] = {"changes": changes, "columns": columns}
+        return cls(**data | nested)

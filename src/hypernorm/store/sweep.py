@@ -35,7 +35,7 @@ def sweep_leftovers(versions: Sequence[Dataset]) -> int:
     store, evidence = versions[0].store, versions[0].evidence
     changes = (c for one in versions for receipt in one.receipts for c in receipt.changes.values())
     deliveries = [delivery for change in changes for delivery in change.deliveries]
-    named = {
+    named: dict[str, set[str | None]] = {
         "raw": {delivery.raw for delivery in deliveries},
         "profiles": {delivery.profile for delivery in deliveries},
         "overlaps": {one.history(name).overlap() for one in versions for name in one.connectors},
