@@ -43,6 +43,7 @@ def test_the_wrong_gallon_is_mended_after_the_source_is_gone(site):
     assert shift["after"]["median"] == pytest.approx(float(15 * UK))
     assert (shift["after"]["nulls"], shift["example"]["row"]) == (1, 1)
     assert_frame_equal(everything(site)[0], wrong[0])
+    site.cli("verify")
 
     assert "--undo" in site.cli("replay", "--apply")
     assert site.rows("id", "volume") == [(1, 10 * UK), (2, 20 * UK), (3, None)]

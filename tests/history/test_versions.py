@@ -1,4 +1,6 @@
 import shutil
+import sqlite3
+from contextlib import closing
 from decimal import Decimal
 
 import pyarrow.parquet
@@ -58,6 +60,7 @@ def test_a_new_version_is_filled_before_it_is_current_and_the_old_one_stays(site
     site.cli("replay", "--apply")
     assert site.rows("t") == [77]
     assert site.project.table(version=2).height == 2
+    assert "does not reach version 2" in site.cli("run")
 
 
 def test_a_version_that_fails_its_gates_does_not_become_current(site):
@@ -127,8 +130,13 @@ def test_two_contracts_may_share_a_store(site):
     assert Project(site.folder / "other.yaml").table().height == 1
 
 
-def test_a_renamed_connector_does_not_publish_its_files_again(site):
-    publish(site)
+@pytest.mark.parametrize(
+    "source", ["in/*", "in", {"url": "sqlite:///a.db", "query": "select * from t"}]
+)
+def test_a_renamed_connector_does_not_publish_its_records_again(site, source):
+    with closing(sqlite3.connect(site.folder / "a.db")) as database:
+        database.executescript("create table t as select 1 as id, 77 as t")
+    publish(site, connector={"source": source, "mode": "snapshot"})
     site.path.write_text(site.path.read_text().replace("  x:", "  z:"))
     assert "counted twice" in site.cli("run", exit=2)
     assert "renamed to z" in site.cli("diff", exit=1)

@@ -14,6 +14,11 @@ def dataset_to_write(workspace: Workspace, progress: Progress) -> tuple[Dataset,
     if workspace.version_to_fill_from(dataset):
         notes, dataset = _fill_new_version(workspace, progress), workspace.dataset()
     check_connector_names(workspace, dataset)
+    if (newest := max(workspace.versions(), default=0)) > dataset.version:
+        notes.append(
+            f"The store has version {newest}, but this contract is of version {dataset.version}. "
+            f"What it takes does not reach version {newest}."
+        )
     return dataset, notes
 
 

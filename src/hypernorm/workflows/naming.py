@@ -1,6 +1,5 @@
 """Notices a name or version that would silently cut a contract off from what it has published."""
 
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -10,6 +9,8 @@ from pathlib import Path
 from hypernorm.contract.load import load_contract
 from hypernorm.errors import ContractError, UsageError
 from hypernorm.places import place_at
+from hypernorm.sources.files import find_files
+from hypernorm.sources.pulls import shown_url
 from hypernorm.store.dataset import Dataset
 from hypernorm.workflows.workspace import Workspace
 
@@ -57,27 +58,36 @@ def renaming_advice(workspace: Workspace, other: str) -> str:
 
 def check_connector_names(workspace: Workspace, dataset: Dataset) -> None:
     for gone, name, source in renamed_connectors(workspace, dataset):
+        # Two queries may share an address.
+        is_remote = not isinstance(workspace.contract.connectors[name].source, str)
+        other_feed = " If it is another feed, run once with both in the contract." * is_remote
         raise UsageError(
             f'The connector "{name}" would take {source}, whose rows are published under "{gone}", '
-            f'and would be counted twice. Call it "{gone}" again; or set '
-            f'`version: {dataset.version + 1}`, which leaves the rows of "{gone}" behind.'
+            f'and would be counted twice. Call it "{gone}" again; or set `version: '
+            f'{dataset.version + 1}`, which leaves the rows of "{gone}" behind.{other_feed}'
         )
 
 
 def renamed_connectors(workspace: Workspace, dataset: Dataset) -> Iterator[tuple[str, str, str]]:
-    """A connector that is gone, a new one, and a published file that the new one would take."""
+    """A connector that is gone, a new one, and a published source that the new one would take."""
     connectors = workspace.contract.connectors
-    patterns = {
-        name: os.path.normpath(one.source)
-        for name, one in connectors.items()
-        if isinstance(one.source, str) and name not in dataset.connectors
-    }
-    for gone in (name for name in dataset.connectors if name not in connectors and patterns):
-        for source in (one.source for one in dataset.history(gone).live()):
-            for name, pattern in patterns.items():
-                is_there = "://" in source or (workspace.folder / source).exists()
-                if is_there and fnmatchcase(os.path.normpath(source), pattern):
-                    yield gone, name, source
+    new = {name: one.source for name, one in connectors.items() if name not in dataset.connectors}
+    for gone in (name for name in dataset.connectors if name not in connectors):
+        published = {one.source for one in dataset.history(gone).live()}
+        for name, source in new.items() if published else ():
+            if isinstance(source, str):
+                files = find_files(workspace.folder, source, workspace.store)
+                again = published.intersection(file.name for file in files)
+            else:
+                again = {one for one in published if source and _is_at(one, shown_url(source.url))}
+            if again:
+                yield gone, name, min(again)
+
+
+def _is_at(source: str, url: str) -> bool:
+    """A pull is named by its address and cursor. A file matches a glob, or lies in a folder."""
+    is_within = source.startswith((f"{url} ", f"{url.rstrip('/')}/"))
+    return is_within or source == url or fnmatchcase(source, url)
 
 
 def _names_in(folder: Path) -> set[str]:
