@@ -107,3 +107,13 @@ def test_any_table_gives_a_draft_that_is_sound_once_answered(tmp_path_factory, d
 def test_a_list_of_lists_under_a_list_of_names(draft):
     draft('[["state","people"],["Ohio","11"],["Iowa","3"]]', name="in/a.json", write=True)
     assert draft.rows("state", "people") == [("Ohio", 11), ("Iowa", 3)]
+
+
+def test_a_glob_names_files(site):
+    site.put("in/a.csv", "n,z\n1,a\n")
+    assert infer("in/*.csv").data["connectors"]["a"]["source"] == "in/a.csv"
+
+
+def test_a_lone_comma_between_tabs_is_asked(draft):
+    draft("n\tz\n1,234\ta\n", {"n": {"type": "float"}})
+    assert draft.answers == [['decimal: ","', 'decimal: "."']]

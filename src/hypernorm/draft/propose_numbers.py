@@ -24,11 +24,15 @@ def propose_numbers(drafting: Drafting) -> str:
     for filling in styled:
         cells = [cell for cell in filling.values.cells if cell in filling.values.present]
         evidence.add_numbers(filling.values.name, pl.Series(cells, dtype=pl.String))
+    delimiter, doubtful = drafting.feed.samples[0].delimiter, evidence.seen.get("either mark")
+    # A run takes 1,234 between tabs for thousands. A draft can ask, as it does for semicolons.
+    if delimiter in ("\t", "|") and doubtful and "," in doubtful.value:
+        delimiter = ";"
     try:
-        mark = settle(evidence, Spelling(), drafting.feed.samples[0].delimiter).decimal
+        mark = settle(evidence, Spelling(), delimiter).decimal
     except DeliveryError:
         if known.decimal_mark is None:
-            asking = f"Is the mark in {evidence.seen['either mark']} a decimal mark?"
+            asking = f"Which is the vendor's decimal mark? {doubtful} could have either."
             drafting.part.ask(asking, ("numbers", "decimal"), [",", "."])
         return known.decimal_mark or ","
     if mark is None or mark not in evidence.seen:

@@ -40,12 +40,19 @@ _ALSO_WORDS = frozenset({"in", "min", "var", "us", "amp", "cup", "cel", "ratio"}
 _PLAINLY_UNITS = frozenset({"kg", "mg", "lb", "oz", "km", "cm", "mm", "ft", "ml", "kw", "hz"})
 _STATISTICS = frozenset({"avg", "mean", "min", "max", "tot", "total", "sum", "std", "net", "gross"})
 _SCALES = {
-    **dict.fromkeys(("k", "thousand", "thousands", "000", "000s", "tsd"), 1000),
-    **dict.fromkeys(("m", "mn", "mm", "mio", "million", "millions"), 10**6),
-    **dict.fromkeys(("bn", "billion", "billions"), 10**9),
+    **dict.fromkeys(("k", "thousand", "thousands", "000", "000s", "tsd", "ths"), 1000),
+    **dict.fromkeys(("lakh", "lakhs"), 10**5),
+    **dict.fromkeys(("crore", "crores"), 10**7),
+    **dict.fromkeys(("m", "mn", "mm", "mio", "mln", "million", "millions"), 10**6),
+    **dict.fromkeys(("bn", "bln", "mrd", "billion", "billions"), 10**9),
     **dict.fromkeys(("cent", "cents", "pence", "minor", "hundredths", "x100"), 0.01),
-    **dict.fromkeys(("tenth", "tenths", "x10", "0.1"), 0.1),
+    **dict.fromkeys(("tenth", "tenths", "x10"), 0.1),
 }
+# Such as the numbers in `1,000 l`, `0.1 C`, `10^6 m3` and `EUR per 100`.
+_POWER_OF_TEN = re.compile(
+    r"(?P<per>(?:\b(?:per|je|pro)[\s_]|/)\s*)?(?<![\d.,])"
+    r"(?:10(?:\^|\*\*)(?P<power>\d)|(?P<number>100|1(?:[,.' ]?000)+|0\.0*1))(?![\d,])"
+)
 _HUMP = re.compile(r"(?<=[a-z]{3})(?=[A-Z])")
 _CURRENCY = rf"(?:{'|'.join(USUAL_CURRENCIES)}|[$€£¥])"
 _SCALED_CURRENCY = re.compile(
@@ -123,9 +130,21 @@ def scale_in(column: Column, clues: list[Clue], is_money: bool) -> tuple[str, fl
     """A word such as `cents` or `thousands`, and the factor that it suggests."""
     used = {word for clue in clues for word in re.findall(r"\w+", clue.mention.token.casefold())}
     text = _HUMP.sub(" ", _unscaled(f"{column.name} {column.unit_label}")).casefold()
-    for word in re.findall(r"(?<![\d.])0\.1(?!\d)|[^\W_]+", text):
+    for word in re.findall(r"[^\W_]+", text):
         if word in _SCALES and word not in used and (is_money or len(word) > 2):
             return word, _SCALES[word]
+    return _power_of_ten_in(text, used)
+
+
+def _power_of_ten_in(text: str, unit_words: set[str]) -> tuple[str, float] | None:
+    text = text.replace("10³", "10^3").replace("10⁶", "10^6").replace("_", " ")
+    for match in _POWER_OF_TEN.finditer(text):
+        number = match["number"] or "1" + "0" * int(match["power"])
+        # In `l/100km` the number is part of the unit, and in `wind_100m` it is a height.
+        is_height = number == "100" and not match["per"] and text[match.end() :][:1].isalpha()
+        if not is_height and not any(word.startswith(number) for word in unit_words):
+            factor = float(number) if number[0] == "0" else 10 ** number.count("0")
+            return match[0], 1 / factor if match["per"] else factor
     return None
 
 

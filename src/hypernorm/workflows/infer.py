@@ -1,5 +1,6 @@
 """`infer`: from vendors' files to a draft of their connectors, or of a whole contract."""
 
+import glob
 import os
 import re
 from collections import defaultdict
@@ -55,7 +56,7 @@ def infer(
     contract, or it has no fields, the draft is a whole one. `write` adds it to `contract`.
     """
     given = [files] if isinstance(files, str | os.PathLike) else files
-    paths = list(dict.fromkeys(map(Path, given)))
+    paths = list(dict.fromkeys(path for one in given for path in _expanded(Path(one))))
     path = None if contract is None else Path(contract)
     _check_call(paths, path, connector, write)
     document = read_document(path) if path and path.exists() and path.stat().st_size else None
@@ -75,6 +76,12 @@ def infer(
             tree["connectors"].comments[feed.name] = "needs no change"
     text = "".join(f"{line}\n" for line in block_lines(tree))
     return Inference(text, plain_data(tree), tuple(proposal.questions), tuple(map(str, written)))
+
+
+def _expanded(path: Path) -> list[Path]:
+    """A glob's files. Not every shell expands one, and Python does not."""
+    found = [] if path.exists() else sorted(glob.glob(str(path)))  # noqa: PTH207
+    return [Path(one) for one in found] or [path]
 
 
 def _check_call(
