@@ -5,6 +5,11 @@ from base64 import b64encode
 from decimal import Decimal
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hypernorm.contract.file_format import FileFormat
+from hypernorm.sources.http.page import read_page
 
 FIELDS = {"id": {"type": "integer"}, "name": {"type": "string"}}
 ITEMS = [{"id": n, "name": f"item {n}"} for n in range(1, 8)]
@@ -310,6 +315,32 @@ def test_records_are_kept_as_written_and_can_be_explained_and_replayed(site, web
     site.contract(fields, value_maps={"note": {"aé, ]": "mapped"}}, **connector)
     site.cli("replay", "--apply")
     assert (site.rows("note"), len(web.requests)) == (["mapped"], 1)
+
+
+_texts = st.text('"\\,:[]{} \né', max_size=5)
+
+
+@settings(max_examples=25)
+@given(st.lists(st.dictionaries(_texts, _texts | st.lists(st.integers()), max_size=3)), _texts)
+def test_a_page_is_cut_into_its_records_whatever_they_hold(records, other):
+    document = {other: "data", "a.b": [0, {"rows": 1, "Data": records}], "z": [other]}
+    content = json.dumps(document, indent=1, ensure_ascii=False).encode()
+    page = read_page(content, FileFormat(records="a.b.1.data"), is_lines=False)
+    assert [json.loads(line) for line in page.lines.splitlines()] == records
+
+
+@pytest.mark.parametrize(
+    ("answer", "layout"),
+    [
+        ((200, '{"id": 1, "name": "a"}\r\n', {"Content-Type": "application/x-ndjson"}), {}),
+        ({"rows": [[1, "a"]]}, {"columns": ["id", "name"]}),
+    ],
+)
+def test_records_may_be_lines_or_lists(site, web, api, pull, answer, layout):
+    web.first(answer)
+    api({"format": layout}, paging="link")
+    pull()
+    assert site.rows("id", "name") == [(1, "a")]
 
 
 @pytest.mark.parametrize("paging", [None, "link"])

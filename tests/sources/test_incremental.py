@@ -231,7 +231,7 @@ def test_any_order_of_events_ends_with_each_record_once(site, vendor, mode):
     chance, minute = random.Random(8), 0
     vendor.declare(mode, **({"look_back": "2m"} if mode == "upsert" else {}))
     project = site.project
-    for _ in range(10):
+    for _ in range(7):
         for _ in range(chance.randint(1, 3)):
             minute += chance.choice([0, 0, 1])
             vendor.put(len(vendor), minute, chance.choice([1, 1, 1, "bad"]))

@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from hypernorm.contract.durations import Duration
-from hypernorm.contract.durations import duration as duration
 from hypernorm.contract.examples import Example
 from hypernorm.contract.gates import Gates
 from hypernorm.contract.rules import Rules

@@ -64,10 +64,6 @@ class Feed:
     def baseline(self) -> Baseline:
         return Baseline(self.dataset.evidence, self.history.with_status("published"))
 
-    def compare_only_with(self, baseline: Baseline) -> None:
-        """For a replay, in which the other connectors' values may be about to change too."""
-        self.baseline, self._others = baseline, {}
-
     def pinned_rates(self, pins: Sequence[str]) -> RateSupply:
         return self.rates.pinned(self.dataset.evidence.rates(pins))
 
