@@ -155,7 +155,7 @@ def _from_values(measure: Measure, ranking: UnitRanking | None, asking: str) -> 
 
 
 def _scaled(finding: _Finding, word: str, factor: float, measure: Measure, asking: str) -> _Finding:
-    in_cents = isinstance(measure, Money) and factor == 0.01 and "per" not in word
+    in_cents = isinstance(measure, Money) and factor == 0.01 and word.isalpha()
     scaling = {"minor_units": True} if in_cents else {"factor": factor}
     plain = finding.options[:2]
     scaled = [(one if isinstance(one, dict) else {"unit": one}) | scaling for one in plain]
