@@ -29,8 +29,6 @@ SCRIPTS = {
     "reconcile": (["--rows"], 1_000_000),
     "upsert": (["--rows"], 1_000_000),
     "postgres": (["--rows"], 200_000),
-    "sources": (["--rows"], 50_000),
-    "store": (["--deliveries"], 10_000),
 }
 
 
