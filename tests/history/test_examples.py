@@ -85,6 +85,20 @@ def test_each_change_has_its_own_mutants(project_for):
     assert not found["the other gallon (from 2025-03-01)"]
 
 
+def test_an_example_can_be_of_the_rules_before_a_delivery(project_for):
+    change = {"from_delivery": "d1", "unit_declarations": {"v": "L"}}
+    old = {"record": {"v": 1}, "expect": {"v": "4.54609"}, "before_delivery": "d1"}
+    examples = [{"record": {"v": 1}, "expect": {"v": 1}}, old, old | {"before_delivery": "d2"}]
+    report = project_for(
+        {"v": LITRES}, changes=[change], examples=examples, **units("UK gal")
+    ).test()
+    assert [one.name for one in report.checks if one.problem] == ["number 3"]
+    assert {one.mutation for one in report.mutants if one.caught} == {
+        "the other gallon (before d1)",
+        "not converted (before d1)",
+    }
+
+
 def test_failures_tolerances_and_exit_statuses(site):
     def printed(example, *options, exit):
         site.contract({"v": READING}, examples=[example], **units("fahrenheit"))

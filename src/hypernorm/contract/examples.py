@@ -15,6 +15,9 @@ class Example(Section):
     record: dict[Scalar, Any] = Field(description="The vendor's columns. Others are empty.")
     expect: dict[str, Scalar | None] = Field({}, description="Canonical fields and their values.")
     reasons: Scalars = Field((), description="The reason codes of a record that is quarantined.")
+    before_delivery: Scalar | None = Field(
+        None, description="A change's `from_delivery`: the record is of the rules before it."
+    )
     tolerance: Decimal | None = Field(
         None, ge=0, description="For numbers. Default: 1e-9 for a float, else none."
     )

@@ -1,5 +1,6 @@
 """`test`: runs the contract's examples and the built-in checks, then tries to fool the examples."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -10,6 +11,7 @@ import polars as pl
 
 from hypernorm.contract.column_names import fold
 from hypernorm.contract.examples import Example
+from hypernorm.contract.model import Contract
 from hypernorm.contract.mutants import Mutant, mutants_of
 from hypernorm.contract.plan import Plan
 from hypernorm.contract.values import typed
@@ -55,19 +57,34 @@ def run_tests(workspace: Workspace, names: Sequence[str]) -> ContractTests:
     rates = workspace.rate_supply(may_fetch=False)
     checks, mutants = list[Check](), list[MutantResult]()
     for name in names:
-        plan = Plan(workspace.contract, name)
-        normalizer, passing = Normalizer(plan, rates), []
-        for number, example in enumerate(plan.connector.examples, 1):
-            problem = _problem(normalizer, example)
-            passing += [] if problem else [example]
-            problem = problem and problem + _unread_columns(plan, example)
+        plans, passing = _plans(workspace.contract, name), defaultdict(list)
+        normalizers = {end: Normalizer(plan, rates) for end, plan in plans.items()}
+        for number, example in enumerate(plans[None].connector.examples, 1):
+            end = example.before_delivery
+            if end not in plans:
+                problem: str | None = f'No change has the from_delivery "{end}".'
+            elif problem := _problem(normalizers[end], example):
+                problem += _unread_columns(plans[end], example)
+            else:
+                passing[end].append(example)
             checks.append(Check(name, "example", example.name or f"number {number}", problem))
-        checks += _built_in_checks(plan, rates)
-        mutants += (
-            MutantResult(name, one.field, one.mutation, _is_caught(one, passing, rates))
-            for one in mutants_of(plan)
-        )
+        checks += _built_in_checks(plans[None], rates)
+        # Older rules take no new deliveries, so they are only mutated if they have examples.
+        for end in dict.fromkeys((None, *passing)):
+            until = f" (before {end})" if end else ""
+            for one in mutants_of(plans[end]):
+                is_caught = _is_caught(one, passing[end], rates)
+                mutants.append(MutantResult(name, one.field, one.mutation + until, is_caught))
     return ContractTests(tuple(checks), tuple(mutants))
+
+
+def _plans(contract: Contract, name: str) -> dict[str | None, Plan]:
+    """The newest under None, and each older one under the delivery that ended it."""
+    starts = [one.from_delivery for one in contract.connectors[name].changes if one.from_delivery]
+    return {
+        end: Plan(contract, name, starts[: starts.index(end)] if end else None)
+        for end in (None, *starts)
+    }
 
 
 def _built_in_checks(plan: Plan, rates: RateSupply) -> Iterator[Check]:
