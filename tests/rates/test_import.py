@@ -89,7 +89,7 @@ def test_unusable_paths_are_named(ecb):
     ecb.load(THURSDAY)
     (saved,) = ecb.folder.iterdir()
     with pytest.raises(RatesError, match="Check that it is a folder"):
-        import_file(saved, ecb.history_file)
+        import_file(saved, saved)
     saved.write_bytes(b"Date,USD,\n2024-03-28,0,\n")
     with pytest.raises(RatesError, match=rf"{saved.name}:2: .*Remove this file"):
         ecb.book().summary()
