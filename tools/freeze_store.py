@@ -9,8 +9,10 @@ A new format gets a file of its own beside it.
 import getpass
 import os
 import socket
+import sqlite3
 import tempfile
 import zipfile
+from contextlib import closing
 from itertools import count
 from pathlib import Path
 
@@ -50,6 +52,15 @@ connectors:
     mode: log
     field_mappings: *all
     unit_declarations: *metric
+  erp:
+    source:
+      url: sqlite:///erp.db
+      query: select * from parts where day >= :cursor order by day
+      incremental: {column: day, start: "2024-01-01", look_back: 2d}
+    mode: upsert
+    record_key: [maker]
+    field_mappings: *all
+    unit_declarations: *metric
 rates: {table: rates.csv, ecb: false}
 """
 HEADER = "maker,city,day,price,weight\n"
@@ -83,6 +94,12 @@ def build(folder: Path) -> None:
     deliver("scale/log.csv", *weighed)
     weighed.append("Globex,Rome,2024-03-06,6,51")
     deliver("scale/log.csv", *weighed)
+    with closing(sqlite3.connect(folder / "erp.db")) as database, database:
+        database.execute(f"create table parts ({HEADER})")
+        database.execute("insert into parts values ('Acme', 'Oslo', '2024-03-02', 5, 42)")
+    Project(contract).run("erp")
+    (folder / "ecb.csv").write_text("Date,USD,\n2024-03-28,1.5,\n")
+    Project(contract).import_rates(folder / "ecb.csv")
     Project(contract).compact()
     while Project(contract).verify().receipts < RECEIPTS:
         deliver("scale/log.csv", *weighed)

@@ -1,15 +1,19 @@
 """Opens a store as the first release wrote it. If this fails, mend the code and not the file."""
 
 import zipfile
+from datetime import date
 from decimal import Decimal
 from pathlib import Path
 
 import polars as pl
 import pytest
 
+from hypernorm.rates.saved import read_saved
+
 POUND = 0.45359237
 # Dollars convert at 0.5. The replay made pounds of the weights of `orders`.
 ROWS = [
+    ("erp", "Acme", Decimal(5), 42),
     ("makers", "Acme", Decimal(5), 47),
     ("makers", "Globex", Decimal(7), 49),
     ("orders", "Acme", Decimal(5), pytest.approx(100 * POUND)),
@@ -35,7 +39,7 @@ def outside(site):
 
 def test_it_verifies_and_reads_exactly(frozen):
     found = frozen.project.verify()
-    assert (found.problems, found.notes, found.deliveries, found.receipts) == ((), (), 10, 101)
+    assert (found.problems, found.notes, found.deliveries, found.receipts) == ((), (), 11, 101)
     assert frozen.rows(*COLUMNS) == outside(frozen) == ROWS
     assert frozen.rows("_row", "raw", table="quarantine") == [(2, "Acme,Oslo,2024-03-01,ten,100")]
     ledger = frozen.rows("source", "status", table="ledger")
@@ -43,6 +47,8 @@ def test_it_verifies_and_reads_exactly(frozen):
     assert closed == [("makers/3.csv", "withdrawn"), ("orders/3.csv", "held")]
     assert frozen.rows("city", "price", table="resolved") == [("Oslo", 5), ("Rome", 6)]
     assert "0.45359237" in frozen.cli("explain", "orders/1.csv", 1, "--field", "weight")
+    saved = read_saved(frozen.store / ".ecb").publications
+    assert saved == {date(2024, 3, 28): {"USD": Decimal("1.5")}}
 
 
 def test_work_goes_on_in_it(frozen):
@@ -52,14 +58,16 @@ def test_work_goes_on_in_it(frozen):
     frozen.put("makers/4.csv", "maker,city,day,price,weight\nAcme,Oslo,2024-03-08,6,48\n")
     frozen.project.run()
     added = [("makers", "Acme", Decimal(6), 48), ("scale", "Acme", Decimal(5), 43)]
-    assert frozen.rows(*COLUMNS) == [added[0], *ROWS[1:4], added[1], *ROWS[4:]]
+    assert frozen.rows(*COLUMNS) == [ROWS[0], added[0], *ROWS[2:5], added[1], *ROWS[5:]]
+    # The pull brought nothing but its overlap, so there are two new deliveries.
+    assert frozen.project.verify().deliveries == 13
     assert frozen.rows("entity_id", table="resolved") == entities
     frozen.cli("withdraw", "stock/2.csv")
     frozen.cli("replay", "--undo")
     frozen.cli("reject", "orders/3.csv")
     frozen.cli("compact")
     rows = frozen.rows(*COLUMNS)
-    assert rows[2:4] == [("orders", "Acme", 5, 100), ("orders", "Globex", 6, 110)]
+    assert rows[3:5] == [("orders", "Acme", 5, 100), ("orders", "Globex", 6, 110)]
     assert rows[-1] == ("stock", "ACME", 5, 45)
     assert outside(frozen) == rows
     frozen.cli("verify")

@@ -17,7 +17,8 @@ from hypernorm.places import place_at
 from hypernorm.store import delta
 from hypernorm.store.draft import Draft
 from hypernorm.store.evidence import Evidence
-from hypernorm.store.faults import UNREADABLE, check_before_scan
+from hypernorm.store.faults import UNREADABLE
+from hypernorm.store.hashes import check_before_scan
 from hypernorm.store.history import History
 from hypernorm.store.journal import Journal
 from hypernorm.store.partition import Partition
@@ -51,6 +52,7 @@ class Dataset:
         self._declared = {column.name: column for column in columns}
         self._stored: dict[str, Column] = {}
         self._histories: dict[str, History] = {}
+        self._checked: set[str] = set()
         self._lock = Lock()
         self._delta_lock = Lock()
         self._level_with = 0
@@ -98,8 +100,9 @@ class Dataset:
         parts = []
         for name, own in files.items():
             partition = self.partition(name)
-            for file in own:
+            for file in (one for one in own if one.name not in self._checked):
                 check_before_scan(partition.place(file), file.sha256)
+                self._checked.add(file.name)
             rows = partition.scan(table, own).with_columns(_connector=pl.lit(name))
             parts.append(rows.select(schema.names()))
         return pl.concat(parts or [schema.to_frame().lazy()])

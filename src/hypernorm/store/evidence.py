@@ -13,7 +13,8 @@ import polars as pl
 from hypernorm.contract.plan import Plan
 from hypernorm.errors import StoreError
 from hypernorm.places import Place
-from hypernorm.store.faults import VERIFY, checked
+from hypernorm.store.faults import VERIFY
+from hypernorm.store.hashes import checked
 
 
 class Evidence:

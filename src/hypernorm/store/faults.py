@@ -1,6 +1,5 @@
 """Turns what a disk, a bucket or a damaged file raises into an error that says what to do."""
 
-import hashlib
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +8,6 @@ from pathlib import Path
 import polars as pl
 
 from hypernorm.errors import StoreError
-from hypernorm.places import Place
 
 # What reading a data file that is damaged, or has gone, can raise.
 UNREADABLE = (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException)
@@ -21,21 +19,6 @@ _CHECK_BUCKET = (
     "Check that the bucket exists and can be reached, and that the keys in the AWS_ variables or "
     "profile may list, read, write and delete there; then try again."
 )
-
-
-def checked(place: Place, sha256: str) -> bytes:
-    """A file's content, given its hash or the start of it."""
-    if (content := place.read_if_there()) is None:
-        raise StoreError(f"{place}: is missing. {VERIFY}")
-    if not hashlib.sha256(content).hexdigest().startswith(sha256):
-        raise StoreError(f"{place}: no longer matches its hash. {VERIFY}")
-    return content
-
-
-def check_before_scan(place: Place, sha256: str) -> None:
-    """For rows that go on to users. Parquet itself lets much damage pass as other values."""
-    if not place.guards_content:
-        checked(place, sha256)
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Compares a store's files with what its receipts say of them. It writes nothing."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from hypernorm.places import Place
 from hypernorm.store import delta
 from hypernorm.store.dataset import Dataset
 from hypernorm.store.evidence import Evidence
+from hypernorm.store.hashes import hash_fault
 from hypernorm.store.history import History
 from hypernorm.store.partition import Partition
 from hypernorm.store.receipts import DataFile, Delivery
@@ -74,7 +74,7 @@ class Inspection:
 
         def fault(code: Code, place: Place) -> str | None:
             name = place.name.partition(".")[0]
-            return _plan_fault(evidence, name) if code == "plan" else _hash_fault(place, name)
+            return _plan_fault(evidence, name) if code == "plan" else hash_fault(place, name)
 
         new = [needed for needed in users if needed[1] not in self._evidence_faults]
         faults = evidence.folder.each(lambda needed: fault(*needed), new)
@@ -120,7 +120,7 @@ class Inspection:
         self.files += len(latest.files)
         for table, file in latest.files.items():
             place = resolutions.place(latest, table)
-            if what := _hash_fault(place, file.sha256):
+            if what := hash_fault(place, file.sha256):
                 yield Damage("entity_history" if table in LASTING else "resolution", place, what)
 
 
@@ -135,17 +135,6 @@ def _needs(evidence: Evidence, one: Delivery) -> Iterator[tuple[Code, Place]]:
         yield "profile", evidence.profiles_file(one.profile)
 
 
-def _hash_fault(place: Place, expected: str) -> str | None:
-    digest = hashlib.sha256()
-    try:
-        with place.open() as stream:
-            while piece := stream.read(1 << 20):
-                digest.update(piece)
-    except FileNotFoundError:
-        return "is missing"
-    return None if digest.hexdigest().startswith(expected) else "no longer matches its hash"
-
-
 def _plan_fault(evidence: Evidence, fingerprint: str) -> str | None:
     try:
         evidence.plan(fingerprint)
@@ -156,14 +145,12 @@ def _plan_fault(evidence: Evidence, fingerprint: str) -> str | None:
 
 def _rows_in(partition: Partition, file: DataFile) -> dict[str, int] | str:
     """By delivery, or else what is wrong with the file."""
-    if (content := partition.place(file).read_if_there()) is None:
-        return "is missing"
-    if hashlib.sha256(content).hexdigest() != file.sha256:
-        return "no longer matches its hash"
+    if fault := hash_fault(partition.place(file), file.sha256):
+        return fault
     if len(file.deliveries) == 1:
         # The hash vouches for the rows that were counted as they were written.
         return {file.deliveries[0]: file.rows}
-    deliveries = pl.read_parquet(content, columns=["_delivery"]).to_series()
+    deliveries = partition.scan(file.table, [file]).select("_delivery").collect().to_series()
     counts: dict[str, int] = dict(deliveries.value_counts().iter_rows())
     is_as_recorded = deliveries.len() == file.rows and counts.keys() <= set(file.deliveries)
     return counts if is_as_recorded else "has other rows than its receipt says"

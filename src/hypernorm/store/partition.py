@@ -8,7 +8,7 @@ import polars as pl
 
 from hypernorm.places import Place, durable
 from hypernorm.store import parquet
-from hypernorm.store.faults import checked
+from hypernorm.store.hashes import checked
 from hypernorm.store.receipts import DataFile, Table
 from hypernorm.tables import QUARANTINE
 

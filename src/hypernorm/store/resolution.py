@@ -14,7 +14,7 @@ from hypernorm.errors import StoreError
 from hypernorm.places import Place, durable
 from hypernorm.store import delta, parquet
 from hypernorm.store.dataset import OvertakenError, now
-from hypernorm.store.faults import check_before_scan
+from hypernorm.store.hashes import check_before_scan
 from hypernorm.store.partition import number_in
 from hypernorm.store.receipts import TableFile
 
