@@ -91,6 +91,9 @@ def _compose(path: Path) -> MappingNode:
             f"not valid YAML: {error.problem}. Indent with spaces, "
             "and put quotes around text that starts with %, *, @ or {."
         )
+        near = path.read_text(encoding="utf-8").split("\n")[max((line or 0) - 2, 0) : line]
+        if "\u00a0" in "".join(near):
+            problem = "not valid YAML: it has a no-break space here. Replace it with a plain one."
     except (YAMLError, RecursionError) as error:
         problem = f"not valid YAML: {error}"
     raise ContractError([Fault(str(path), line, "", problem)])

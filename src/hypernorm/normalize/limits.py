@@ -50,7 +50,9 @@ def checked(
     result = value
     for bound, side, where in bounds:
         if bound is not None:
-            outside, result = _beyond(plan, value, result, bound, side)
+            outside, bounded = _beyond(plan, value, result, bound, side)
+            # The monitor tells a wrong unit by the values that were turned away.
+            result = pl.when(outside).then(result).otherwise(bounded) if steps.careful else bounded
             unit = f" {field.unit}" if field.unit else ""
             message = value.cast(pl.String) + f"{unit} is {where}."
             steps.fault(plan.name, "out_of_range", outside, shown, message)
