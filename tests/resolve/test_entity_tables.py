@@ -91,6 +91,13 @@ def test_decisions_as_people_save_them(site, companies, content):
     assert "to 2 entities" in site.cli("run")
 
 
+def test_a_decision_whose_accents_are_separate_characters(site, companies):
+    companies()
+    site.put("a/2.csv", "name,city,staff\nZoë,Köln,1\n")
+    site.put("decisions.csv", f"left_evidence,{HEADER}city=Ko\u0308ln,same,Zoe\u0308,Globex\n")
+    assert "to 3 entities" in site.cli("run")
+
+
 def test_a_decision_about_no_record_is_named_with_its_line(site, companies):
     companies()
     site.put("decisions.csv", SAME + "same,Globex,Initech\n")

@@ -73,6 +73,11 @@ def plain_code(identifier: pl.Expr) -> pl.Expr:
     return identifier.cast(pl.String).str.to_uppercase().str.replace_all(r"[^\p{L}\p{N}]", "")
 
 
+def _composed(text: pl.Expr) -> pl.Expr:
+    """An editor may save an accent or a space as other code points."""
+    return text.cast(pl.String).str.normalize("NFKC")
+
+
 def narrowing_columns(
     decisions: Sequence[Decision], schema: pl.Schema, identifiers: Sequence[str]
 ) -> list[pl.Expr]:
@@ -90,9 +95,8 @@ def narrowing_columns(
                 names.setdefault(column, set()).add(_as_text(ref.values[column], schema[column]))
     narrowing = []
     for column, values in sorted(names.items()):
-        found, named = pl.col(column).cast(pl.String), pl.lit(pl.Series(sorted(values)))
-        if column in identifiers:
-            found, named = plain_code(found), plain_code(named)
+        plain = plain_code if column in identifiers else _composed
+        found, named = plain(pl.col(column)), plain(pl.lit(pl.Series(sorted(values))))
         narrowing.append(
             pl.when(found.is_in(named.implode())).then(found).alias(f"narrow:{column}")
         )
@@ -125,16 +129,17 @@ def apply_decisions(
         },
     )
     codes = [f"narrow:{column}" for column in identifiers]
-    refs = refs.with_columns(plain_code(pl.col(one)) for one in narrowed if one in codes)
+    refs = refs.with_columns(
+        (plain_code if one in codes else _composed)(pl.col(one)) for one in narrowed
+    )
     fits = (
         pl.col(column).is_null() | (pl.col(column) == pl.col(f"{column}_found"))
         for column in ("connector", *narrowed)
     )
     sides = (
-        # An editor may save an accent or a space as other code points.
         refs.join(
             records if decisions else records.clear(),
-            on=pl.col("name").str.normalize("NFKC"),
+            on=_composed(pl.col("name")),
             suffix="_found",
         )
         .filter(*fits)
