@@ -34,6 +34,8 @@ def with_history(vendor, field, middle, spread, rows=60, months=3, **connector):
         (MONEY, 500, 100, lambda v: -v, "the opposite sign"),
         (RISE, 8, 2, fahrenheit, "converted to fahrenheit as a reading"),
         (RISE, 8, 2, lambda v: round(v - 273.15, 2), "in kelvin that was converted to celsius"),
+        (RISE, 10, 2, lambda v: round(v - 160 / 9, 3), "in fahrenheit that was converted"),
+        (READING, -18, 1, lambda v: -v, "the opposite sign"),
         ({"type": "float"}, 50, 9, lambda v: round(v * 100), "hundredths"),
     ],
 )
@@ -53,6 +55,21 @@ def test_a_declared_factor_survives_the_change(vendor):
     name = vendor.send(v=[round(fahrenheit(one) * 10, 1) for one in true])
     expected = [one / 10 for one in before] + true
     vendor.mends(vendor.held(name, "suspected_unit", "v"), "v", expected, error=0.006)
+
+
+def test_records_that_name_the_wrong_unit(vendor):
+    vendor.declare({"v": READING}, unit_declarations={"v": {"from_field": "unit"}})
+    true = [vendor.normal(24, 3) for _ in range(3)]
+    vendor.send(v=true[0], unit=["C"] * 60)
+    assert vendor.published(vendor.send(v=list(map(fahrenheit, true[1])), unit=["F"] * 60)) == []
+    name = vendor.send(v=list(map(fahrenheit, true[2])), unit=["C"] * 60)
+    expected = [one for values in true for one in values]
+    vendor.mends(vendor.held(name, "suspected_unit", "v"), "v", expected, error=0.006)
+
+
+def test_frost_is_no_flipped_sign(vendor):
+    with_history(vendor, READING, 7, 2, months=5)
+    vendor.published(vendor.send(v=vendor.normal(-7, 2)))
 
 
 def test_a_second_change_joins_the_first(vendor):

@@ -11,6 +11,7 @@ MONEY = {"type": "decimal", "places": 2, "unit": "usd"}
         pytest.param(READING, 20, 3, -9999, id="below absolute zero"),
         pytest.param(READING, 10, 12, -99, id="a wide range"),
         pytest.param(READING, 20, 3, 999.9, id="high"),
+        pytest.param(READING, 20, 3, 0, id="zero"),
         pytest.param(MASS, 30, 5, -1, id="another sign"),
         pytest.param(MONEY, 0, 6000, -9999, id="among the values"),
     ],

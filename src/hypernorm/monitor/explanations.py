@@ -136,13 +136,10 @@ def _scaled(plan: FieldPlan, step: Affine, factor: Decimal, name: str) -> Explan
         name = f"{name} of {plan.declaration.unit}"
     if factor > 0:
         name = f"{name} (a power of ten: {factor.normalize():f})"
-    return Explanation(
-        name,
-        *_correction(step, actual),
-        declaration_rule(plan, other),
-        4,
-        is_power_of_ten=factor > 0,
-    )
+    # Frost looks like a flipped sign.
+    is_frost = factor < 0 and isinstance(plan.measure, Quantity) and plan.measure.lowest is not None
+    rule, rarity = declaration_rule(plan, other), 50 if is_frost else 4
+    return Explanation(name, *_correction(step, actual), rule, rarity, is_power_of_ten=factor > 0)
 
 
 def declaration_rule(plan: FieldPlan, declaration: UnitDeclaration) -> str:

@@ -71,8 +71,12 @@ def _candidates(subject: Subject) -> Iterator[Finding | None]:
             yield _explained(subject, now, past, cause, holds=holds)
     yield stray_finding(subject, scales)
     yield _turned_zero(subject, now, past)
-    if verdict.shift >= 2 * subject.max_shift and now.level.count >= ENOUGH_VALUES:
-        yield _unexplained(subject, now, past)
+    if (
+        not verdict.explanation
+        and verdict.shift >= 2 * subject.max_shift
+        and now.level.count >= ENOUGH_VALUES
+    ):
+        yield _unexplained(subject, now, past, verdict)
 
 
 def _before(past: Sequence[Earlier], now: Numbers) -> str:
@@ -198,11 +202,17 @@ def _turned_zero(subject: Subject, now: Numbers, past: Sequence[Earlier]) -> Fin
     return Finding("level_shift", message, name, isinstance(subject.plan.measure, Money))
 
 
-def _unexplained(subject: Subject, now: Numbers, past: Sequence[Earlier]) -> Finding:
+def _unexplained(
+    subject: Subject, now: Numbers, past: Sequence[Earlier], verdict: Verdict
+) -> Finding:
     name = subject.plan.name
-    ratios = [abs(now.size.middle - s.middle) for p in past if now.size and (s := p.numbers.size)]
-    is_vast = min(ratios, default=0) >= math.log(_VAST_RATIO) and not is_reading(subject.plan)
-    is_vast &= now.size is not None and now.size.count >= ENOUGH_VALUES
+    if is_reading(subject.plan):
+        is_vast = verdict.shift >= 5 * subject.max_shift
+    else:
+        sizes = [one.numbers.size.middle for one in past if one.numbers.size]
+        own = now.size.middle if now.size and now.size.count >= ENOUGH_VALUES else None
+        is_vast = own is not None and all(abs(own - one) >= math.log(_VAST_RATIO) for one in sizes)
+        is_vast &= bool(sizes)
     message = (
         f"{name} has moved: median {figure(now.median)} against {_before(past, now)}. "
         "No change of unit explains it."

@@ -79,7 +79,11 @@ def _at_an_end(case: Case, plan: FieldPlan, now: Numbers, past: list[Numbers]) -
         is_other_sign = extreme.value < 0 <= low and not is_reading(plan)
         # Frost of -99 degrees is a marker, however wide the seasons have made the range.
         near = 50 * degree_of(plan) if is_reading(plan) else math.inf
-        if gap <= 0 or not (gap > min(2 * (high - low), near) or is_other_sign):
+        # Many loggers write zero when they have no reading.
+        is_blank = (
+            is_reading(plan) and not extreme.value and repeats >= 3 and gap > (high - low) / 3
+        )
+        if gap <= 0 or not (gap > min(2 * (high - low), near) or is_other_sign or is_blank):
             continue
         # A long tail reaches far beyond its sample. Looking the text up would read the file again.
         middle = abs(now.median)
@@ -96,7 +100,7 @@ def _at_an_end(case: Case, plan: FieldPlan, now: Numbers, past: list[Numbers]) -
         elif text and repeats >= 3 and rest and _has_variety(now, past):
             # Large orders, discounts and error codes come several times over too.
             is_odd = isinstance(plan.measure, Quantity) and (
-                gap > 4 * (high - low) or is_other_sign
+                gap > 4 * (high - low) or is_other_sign or is_blank
             )
             is_mark = re.fullmatch(r"-1(?:[.,]0+)?", text.strip()) is not None
             return _finding(plan, text, where, holds=bool(past) and (is_odd or is_mark))

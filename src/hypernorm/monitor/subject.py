@@ -3,16 +3,20 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 
 from hypernorm.contract.field import NUMBERS
-from hypernorm.contract.measure import Money
+from hypernorm.contract.measure import Money, Quantity
 from hypernorm.contract.plan import FieldPlan
+from hypernorm.contract.rules import UnitDeclaration
 from hypernorm.findings import Finding
 from hypernorm.monitor.case import Case, Past
 from hypernorm.monitor.explanations import Explanation, explanations_of
 from hypernorm.monitor.profile import Numbers
 from hypernorm.monitor.weighing import Earlier, Scales, Verdict
+from hypernorm.units import Unit, UnitError
 
 CODE = "suspected_unit"
 # Fewer values than this can all be outliers.
@@ -80,13 +84,35 @@ class Subject:
         self.values = [value for value in column if value is not None]
         profiled = case.observer.profile[plan.name].numbers
         self.numbers = Numbers.of(self.values) if is_cut and self.values else profiled
-
-    @property
-    def explanations(self) -> list[Explanation]:
-        return _explanations(self.plan)
+        self.explanations = _explanations(plan)
+        # Finding the labels reads the delivery again, so it waits until the values have moved.
+        self._may_be_mislabelled = isinstance(plan.measure, Quantity) and bool(plan.unit_columns)
 
     def weigh(self, scales: Scales, numbers: Numbers) -> Verdict:
-        return scales.weigh(numbers, self.explanations, self.max_shift)
+        verdict = scales.weigh(numbers, self.explanations, self.max_shift)
+        if self._may_be_mislabelled and verdict.shift >= self.max_shift / 2:
+            self._may_be_mislabelled = False
+            self.explanations = self._for_one_label() or self.explanations
+            return self.weigh(scales, numbers)
+        return verdict
+
+    def _for_one_label(self) -> list[Explanation] | None:
+        """Records that all name the same unit are as good as a declaration, and as fallible."""
+        plan, declared = self.plan, self.plan.declaration
+        labels = self.case.around.distinct(plan.unit_columns).values()
+        tokens = {declared.tokens.get(label, label) for column in labels for label in column}
+        units = set()
+        for token in tokens:
+            with suppress(UnitError):
+                units |= {plan.measure.source(token, declared)} if plan.measure else set()
+        if len(units) != 1 or not isinstance(unit := units.pop(), Unit):
+            return None
+        fixed = UnitDeclaration(
+            unit=unit.name, factor=declared.factor, atmosphere=declared.atmosphere
+        )
+        with suppress(UnitError):
+            return explanations_of(replace(plan, declaration=fixed))
+        return None
 
     def cause_named_in(self, findings: Sequence[Finding]) -> Explanation | None:
         name = self.plan.name

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import median
 
 from hypernorm.contract.measure import Quantity
 from hypernorm.contract.plan import FieldPlan
@@ -33,11 +34,15 @@ class Verdict:
     explanation: Explanation | None = None
     remaining: float = 0.0
 
-    def is_strong(self, max_shift: float) -> bool:
+    @property
+    def evidence(self) -> float:
+        """In squared steps. A change of unit fits well; weather that resembles one seldom does."""
         if self.explanation is None:
-            return False
-        # A real change of unit fits well. Weather that happens to resemble one seldom does.
-        return self.shift**2 - 1.5 * self.remaining**2 - self.explanation.rarity >= max_shift**2
+            return 0
+        return self.shift**2 - 1.5 * self.remaining**2 - self.explanation.rarity
+
+    def is_strong(self, max_shift: float) -> bool:
+        return self.evidence >= max_shift**2
 
 
 def is_reading(plan: FieldPlan) -> bool:
@@ -68,18 +73,23 @@ class Scales:
 
     def weigh(self, now: Numbers, explanations: Sequence[Explanation], least: float) -> Verdict:
         """Explanations are only tried on a shift of `least` usual steps or more."""
-        if flipped := self._flipped(now, explanations):
-            return flipped
         verdicts = [Verdict(0.0)]
         if self._sizes and now.size:
             verdicts.append(self._by_size(now, now.size, self._sizes, explanations, least))
         shifting = [one for one in explanations if self._is_reading or one.offset]
-        if shifting:
+        if shifting or self._is_reading:
             verdicts.append(self._by_level(now, shifting, least))
         explained = [verdict for verdict in verdicts if verdict.explanation]
+        if flipped := self._flipped(now, explanations):
+            # A difference that was converted as a reading can have the other sign too.
+            return min([flipped, *explained], key=lambda one: self._distance(now, one))
         if explained:
-            return max(explained, key=lambda one: one.shift**2 - one.remaining**2)
+            return max(explained, key=lambda one: one.evidence)
         return verdicts[1] if len(verdicts) > 1 else verdicts[0]
+
+    def _distance(self, now: Numbers, verdict: Verdict) -> float:
+        mended = verdict.explanation.mended(now.level.middle) if verdict.explanation else math.inf
+        return abs(mended - median(one.numbers.level.middle for one in self.past[-5:]))
 
     def surprises(self, now: Numbers, cause: Explanation) -> tuple[float, float]:
         """In usual steps: of the values as they stand, and once `cause` is undone."""
@@ -108,11 +118,7 @@ class Scales:
         shift = surprise(level)
         if shift < least:
             return Verdict(shift)
-        # Frost looks like a flipped sign, unless the fit is close.
-        tried = [
-            (surprise(_mended(level, one)) + (one.scale < 0) * 2, one)
-            for one in self._plausible(now, explanations)
-        ]
+        tried = [(surprise(_mended(level, one)), one) for one in self._plausible(now, explanations)]
         return _best(shift, tried)
 
     def _by_size(
@@ -188,9 +194,7 @@ def _mended(level: Level, cause: Explanation) -> Level:
 
 
 def _best(shift: float, tried: Sequence[tuple[float, Explanation]]) -> Verdict:
-    if not tried:
-        return Verdict(shift)
-    remaining, explanation = min(tried, key=lambda pair: pair[0] ** 2 + pair[1].rarity)
     # A factor of 1,000 needs no close fit to be the cause.
-    fits = remaining <= max(_CLOSE_ENOUGH, shift / 4) and remaining <= shift * 0.6
-    return Verdict(shift, explanation, remaining) if fits else Verdict(shift)
+    most = min(max(_CLOSE_ENOUGH, shift / 4), shift * 0.6)
+    fitting = [Verdict(shift, one, remaining) for remaining, one in tried if remaining <= most]
+    return max(fitting, key=lambda one: one.evidence, default=Verdict(shift))
