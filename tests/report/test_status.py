@@ -178,7 +178,17 @@ def test_rows_that_wait_for_rates(site):
 def test_a_renamed_contract_is_told_of_its_old_name(site):
     deliver(site, [1])
     site.contract(FIELDS, {"name": "other"})
-    assert 'nothing under the name "other", but it has hypernorm' in site.cli("status")
+    assert "set `name: hypernorm`" in site.cli("status", exit=2)
+
+
+def test_a_raised_version_does_not_hide_a_hold(site):
+    deliver(site, [1])
+    site.put("in/z.csv", "other\n1\n")
+    site.run(exit=1)
+    site.contract(FIELDS, {"version": 2}, mode="append")
+    assert "Version 2 is not filled yet" in site.cli("status", "--check", exit=1)
+    site.cli("report")
+    assert "in/z.csv" in (site.folder / "report.html").read_text()
 
 
 def test_a_hold_outlives_its_connector(site):

@@ -16,7 +16,7 @@ from hypernorm.report.saving import save
 from hypernorm.report.terminal import printable
 from hypernorm.report.trends import METRICS, percent, trend_of
 from hypernorm.workflows.check import check
-from hypernorm.workflows.status import status
+from hypernorm.workflows.status import shown_dataset, status
 from hypernorm.workflows.workspace import Workspace
 
 _LONGEST_TEXT = 1500
@@ -25,7 +25,7 @@ _LONGEST_TEXT = 1500
 def write_page(loaded: LoadedContract, workspace: Workspace, path: Path) -> Path:
     if path.suffix.lower() not in (".html", ".htm"):
         raise UsageError(f"{path}: the report is an HTML page. Give it a name that ends in .html.")
-    dataset, checked = workspace.dataset(), check(loaded, workspace)
+    dataset, checked = shown_dataset(workspace), check(loaded, workspace)
     found = status(workspace, dataset)
     histories = [dataset.history(one.name) for one in found.connectors]
     samples = samples_of(histories, dataset.evidence)

@@ -12,10 +12,11 @@ from hypernorm.errors import UsageError
 from hypernorm.findings import Finding
 from hypernorm.monitor.rhythm import GRACE, allowed_wait, learned_silence
 from hypernorm.sources.files import find_files
-from hypernorm.store.dataset import Dataset, tables_in
+from hypernorm.store.dataset import Dataset
 from hypernorm.store.history import History
 from hypernorm.store.receipts import Delivery
 from hypernorm.workflows.feed import Feed
+from hypernorm.workflows.naming import check_table_name
 from hypernorm.workflows.workspace import Workspace
 
 _RECENT = timedelta(days=7)
@@ -92,13 +93,20 @@ class Status:
     notes: tuple[str, ...]
 
 
+def shown_dataset(workspace: Workspace) -> Dataset:
+    """A renamed contract, or a version that is not filled yet, must not look empty and healthy."""
+    check_table_name(workspace, may_start_one=True)
+    dataset = workspace.dataset()
+    return workspace.version_to_fill_from(dataset) or dataset
+
+
 def status(workspace: Workspace, dataset: Dataset | None = None) -> Status:
-    contract, dataset = workspace.contract, dataset or workspace.dataset()
+    contract, dataset = workspace.contract, dataset or shown_dataset(workspace)
     now, notes = datetime.now(UTC), list[str]()
-    if not dataset.receipts and (others := set(tables_in(workspace.store)) - {contract.name}):
+    if dataset.version != contract.version:
         notes.append(
-            f'The store has nothing under the name "{contract.name}", but it has '
-            f"{', '.join(sorted(others))}. If the contract was renamed, set its `name` back."
+            f"Version {contract.version} is not filled yet, so this is version {dataset.version}. "
+            "`hypernorm run` fills it."
         )
     # A connector that has left the contract may still have deliveries to decide on.
     histories = list(
@@ -123,7 +131,7 @@ def status(workspace: Workspace, dataset: Dataset | None = None) -> Status:
     recent = _with_findings(histories, (now - _RECENT).isoformat())
     return Status(
         contract.name,
-        contract.version,
+        dataset.version,
         now.isoformat(timespec="seconds"),
         ok=not (held or overdue or stalled),
         held=held,
@@ -168,7 +176,12 @@ def _with_findings(histories: Iterable[History], since: str) -> Iterator[Deliver
 def _on_older_plan(workspace: Workspace, dataset: Dataset, history: History) -> int:
     """Those whose bytes have expired are left out: nothing can mend them."""
     kept = [one for one in history.live() if not one.expired]
-    if not kept or history.connector not in workspace.contract.connectors:
+    contract = workspace.contract
+    if (
+        not kept
+        or history.connector not in contract.connectors
+        or dataset.version != contract.version
+    ):
         return 0
     rates = workspace.rate_supply(may_fetch=False)
     feed = Feed(workspace, dataset, history.connector, rates, lambda *_: None)
