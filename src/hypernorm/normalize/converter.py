@@ -181,13 +181,19 @@ class Converter:
             parts = [cells.filter(claim | (_count(claims) == 0)) for claim in claims]
         for era, part in enumerate(parts):
             steps, texts = self._undeclared_texts(era, columns)
-            for text in computed(steps.run(part, exchange).select(**texts)):
-                self.add_evidence(text.name.partition(" ")[0], text, into)
+            found = computed(steps.run(part, exchange).select_seq(**texts))
+            self.add_evidence(((text.name.partition(" ")[0], text) for text in found), into)
 
-    def add_evidence(self, name: str, text: pl.Series, into: Evidence) -> None:
-        if any(one.name == name for era in self._undeclared for one in era):
-            is_number = self.plan.fields[name].type in NUMBERS
-            (into.add_numbers if is_number else into.add_dates)(name, text)
+    def add_evidence(self, texts: Iterable[tuple[str, pl.Series]], into: Evidence) -> None:
+        """`texts` are by field. Those of a field whose spelling is declared show nothing."""
+        numbers, undeclared = [], {one.name for era in self._undeclared for one in era}
+        for name, text in texts:
+            if name in undeclared and self.plan.fields[name].type in NUMBERS:
+                numbers.append((name, text))
+            elif name in undeclared:
+                into.add_dates(name, text)
+        if numbers:
+            into.add_number_columns(numbers)
 
     def _undeclared_texts(self, era: int, columns: Columns) -> tuple[Steps, dict[str, pl.Expr]]:
         key = (era, *columns.items())

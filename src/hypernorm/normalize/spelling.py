@@ -1,15 +1,28 @@
 """Settles the decimal mark and the date order that a connector does not declare."""
 
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 import polars as pl
 
 from hypernorm.contract.layouts import THREE_NUMBERS, DateOrder
 from hypernorm.errors import DeliveryError
 from hypernorm.normalize.numbers import Style
+from hypernorm.normalize.steps import computed
 
 _AROUND_NUMBER = r"^(?:[^0-9.,]|\p{{L}}\.\s)*{}(?:[^0-9.,][^0-9]*[0-9]?)?$"
-_POINT, _COMMA = (_AROUND_NUMBER.format(Style(mark).pattern) for mark in ".,")
+_TEXT = pl.col("text")
+_MARKED = pl.when(_TEXT.str.contains("[.,]")).then(_TEXT)
+_READINGS = [
+    _MARKED.str.contains(_AROUND_NUMBER.format(Style(mark).pattern)).alias(mark) for mark in ".,"
+]
+_MARKS = [
+    (pl.col(".") & ~pl.col(",")).alias("."),
+    (pl.col(",") & ~pl.col(".")).alias(","),
+    (pl.col(".") & pl.col(",") & _TEXT.str.contains("[0-9][.,][0-9]")).alias("either mark"),
+]
 _MARK_NAMES = {".": "point", ",": "comma"}
 _ORDERS: tuple[DateOrder, DateOrder] = ("day_first", "month_first")
 
@@ -60,12 +73,14 @@ class Evidence:
         return any(kind in self.seen for kind in (other_mark, *other_orders, *open_order))
 
     def add_numbers(self, name: str, text: pl.Series) -> None:
-        marked = text.filter(text.str.contains_any([".", ","]))
-        if not marked.is_empty():
-            point, comma = (pl.first().str.contains(pattern) for pattern in (_POINT, _COMMA))
-            either = point & comma & pl.first().str.contains("[0-9][.,][0-9]")
-            kinds = {".": point & ~comma, ",": comma & ~point, "either mark": either}
-            self._add(name, marked.to_frame(), kinds)
+        self.add_number_columns([(name, text)])
+
+    def add_number_columns(self, columns: Sequence[tuple[str, pl.Series]]) -> None:
+        """All in one query, since a small delivery would pay mostly for starting each."""
+        text = pl.concat([text for _, text in columns]).alias("text")
+        ends = list(accumulate(len(text) for _, text in columns))
+        kinds = computed(text.to_frame().lazy().with_columns_seq(_READINGS).select_seq(_MARKS))
+        self._add(kinds, text, lambda at: columns[bisect_right(ends, at)][0])
 
     def add_dates(self, name: str, text: pl.Series) -> None:
         dates = text.filter(text.str.contains(THREE_NUMBERS))
@@ -85,17 +100,16 @@ class Evidence:
             "any date": day_first | month_first,
             "year last": (day_first | month_first) & ~year_first,
         }
-        self._add(name, parts, kinds)
+        self._add(parts.select(**kinds), dates, lambda _: name)
         if "year last" not in self.seen:
             self.first_numbers.update(parts["1"].cast(pl.Int64).unique())
             self.last_numbers.update(parts["3"].cast(pl.Int64).unique())
 
-    def _add(self, name: str, frame: pl.DataFrame, kinds: dict[str, pl.Expr]) -> None:
-        for found in frame.select(**kinds):
+    def _add(self, kinds: pl.DataFrame, text: pl.Series, field_at: Callable[[int], str]) -> None:
+        for found in kinds:
             if count := int(found.sum()):
-                first = self.seen.get(found.name) or Sighting(
-                    0, name, frame[found.arg_max() or 0, 0]
-                )
+                at = found.arg_max() or 0
+                first = self.seen.get(found.name) or Sighting(0, field_at(at), text[at])
                 self.seen[found.name] = Sighting(first.count + count, first.field, first.value)
 
 

@@ -113,8 +113,7 @@ def _stream(
         tally.add_reading(read)
         progress(opened.name, read.rows_read)
         if not opened.is_surveyed:
-            for name, values in _unparsed(split.quarantined):
-                converter.add_evidence(name, values, doubts)
+            converter.add_evidence(_unparsed(split.quarantined), doubts)
         sink.stage(*_counted(split, lineage, {opened.delivery: tally}))
         del split
     tally.seconds = time.perf_counter() - start
