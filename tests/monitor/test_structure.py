@@ -57,6 +57,12 @@ def test_a_field_that_turns_null_holds_but_not_in_a_first_delivery(vendor, value
     assert words in vendor.held(vendor.send(name=values, other=names()), code, "name")
 
 
+def test_null_rows_in_a_first_delivery_are_no_rename(vendor):
+    vendor.declare({"name": TEXT})
+    name = vendor.send(name=names(40) + [None] * 20, colour=["red"] * 60)
+    assert "turned_null" in vendor.published(name)
+
+
 def test_the_newest_rows_may_come_first(vendor):
     vendor.declare({"name": TEXT})
     vendor.send(name=names(28))

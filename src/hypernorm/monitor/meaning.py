@@ -9,10 +9,10 @@ from hypernorm.findings import Finding
 from hypernorm.monitor.case import Case, on_a_weekend
 from hypernorm.monitor.expectation import DAY
 from hypernorm.monitor.explanations import Explanation
+from hypernorm.monitor.few_values import are_filled, in_cents, most_they_can_show
 from hypernorm.monitor.profile import Numbers
 from hypernorm.monitor.rounding import converts_back_to_round
 from hypernorm.monitor.subject import (
-    CODE,
     ENOUGH_VALUES,
     Subject,
     earlier_of,
@@ -26,8 +26,6 @@ from hypernorm.monitor.witnesses import witness_finding
 
 # No season or sale moves every value this far at once.
 _VAST_RATIO = 20
-# A long tail of earlier values reaches into those of another unit.
-_AT_THE_EDGE = -0.2
 
 
 def meaning_findings(case: Case) -> Iterator[Finding]:
@@ -60,15 +58,10 @@ def _candidates(subject: Subject) -> Iterator[Finding | None]:
     traced = _traced_cause(subject, now, scales) if is_moved else None
     if cause := traced or _lasting_cause(subject, now, scales):
         yield _explained(subject, now, past, cause, holds=True)
-    if (cause := verdict.explanation) and verdict.shift >= subject.max_shift:
-        seen = sum(one.numbers.level.count for one in past)
-        are_few = min(now.level.count, seen) < ENOUGH_VALUES
-        beyond = _beyond(subject, now, past) if are_few else math.inf
-        holds = _is_convincing(subject, now, past, verdict) and not (
-            are_few and beyond <= _margin(subject, now, past, cause)
-        )
-        if holds or beyond > 0:
-            yield _explained(subject, now, past, cause, holds=holds)
+    cause = verdict.explanation if verdict.shift >= subject.max_shift else None
+    if cause and (most := most_they_can_show(subject, now, past, cause)):
+        holds = most == "hold" and _is_convincing(subject, now, past, verdict)
+        yield _explained(subject, now, past, cause, holds=holds)
     yield stray_finding(subject, scales)
     yield _turned_zero(subject, now, past)
     if (
@@ -90,17 +83,11 @@ def _explained(
     return subject.finding(cause, now, _before(past, now), advice, holds=holds)
 
 
-def _in_cents(now: Numbers, past: Sequence[Earlier], cause: Explanation) -> bool:
-    """Amounts that had cents, and now are all whole, are a second sign."""
-    was_broken = median(one.numbers.whole_share for one in past) < 0.5
-    return cause.is_minor_units and was_broken and now.whole_share == 1 and now.level.count > 1
-
-
 def _is_convincing(
     subject: Subject, now: Numbers, past: Sequence[Earlier], verdict: Verdict
 ) -> bool:
     cause, plan = verdict.explanation, subject.plan
-    if cause is None or not (verdict.is_strong(subject.max_shift) or _in_cents(now, past, cause)):
+    if cause is None or not (verdict.is_strong(subject.max_shift) or in_cents(now, past, cause)):
         return False
     # One wet day says little about the next.
     sizes = [one.numbers.size for one in past if one.numbers.size]
@@ -117,46 +104,12 @@ def _is_convincing(
     )
 
 
-def _margin(subject: Subject, now: Numbers, past: Sequence[Earlier], cause: Explanation) -> float:
-    """How far a few values have to lie beyond all earlier ones: the fewer, the further."""
-    count, seen = now.level.count, sum(one.numbers.level.count for one in past)
-    if seen < 3 or not (cause.offset or abs(math.log(abs(cause.scale))) >= math.log(2)):
-        return math.inf
-    if _in_cents(now, past, cause):
-        return _AT_THE_EDGE
-    # The same suspicion twice in a row counts as more values.
-    is_again = any((CODE, subject.plan.name) in one.reported for one in subject.case.latest[-1:])
-    margin = 10 / seen + {1: 1, 2: 0}.get(count + 2 * is_again, -0.5)
-    return max(margin, _AT_THE_EDGE if cause.is_vast or cause.offset else 1)
-
-
-def _beyond(subject: Subject, now: Numbers, past: Sequence[Earlier]) -> float:
-    """How far the values lie outside all earlier ones, in widths of their range."""
-    earlier = [one.numbers for one in past]
-    lows, highs = [one.quantiles[0] for one in earlier], [one.quantiles[-1] for one in earlier]
-    low, high, middle = min(lows), max(highs), now.median
-    if not is_reading(subject.plan) and low * middle >= 0:
-        # What is sometimes zero, like rain, comes in every size.
-        if not (now.size and _are_filled([now, *earlier])):
-            return -math.inf
-        low = min(one.smallest_size or 0 for one in earlier)
-        high, middle = math.log(max(-min(lows), high)), now.size.middle
-        # So does what varies widely, down to almost nothing.
-        if middle < low and high - low > 1 and now.level.count < 3:
-            return 0
-    return max(low - middle, middle - high) / max(high - low, 1e-9)
-
-
-def _are_filled(deliveries: Sequence[Numbers]) -> bool:
-    return all(one.size and one.size.count >= 0.8 * one.level.count for one in deliveries)
-
-
 def _lasting_cause(subject: Subject, now: Numbers, scales: Scales) -> Explanation | None:
     """The baseline ages while deliveries are held, so it alone would let a fault through in the
     end. A fault lasts until the values step back.
     """
     doubt = subject.case.doubt
-    cause = doubt and subject.cause_named_in(doubt.findings)
+    cause = subject.cause_named_in(doubt.findings) if doubt else None
     then = doubt.profile[subject.plan.name].numbers if doubt and cause else None
     if cause is None or then is None or cause.scale < 0:
         return None
@@ -194,7 +147,7 @@ def _traced_cause(subject: Subject, now: Numbers, scales: Scales) -> Explanation
 
 def _turned_zero(subject: Subject, now: Numbers, past: Sequence[Earlier]) -> Finding | None:
     earlier = [one.numbers for one in past]
-    if now.size or now.level.count < 2 * ENOUGH_VALUES or not _are_filled(earlier):
+    if now.size or now.level.count < 2 * ENOUGH_VALUES or not are_filled(earlier):
         return None
     name = subject.plan.name
     message = f"{name} is zero in every row, against a median of {_before(past, earlier[-1])}."

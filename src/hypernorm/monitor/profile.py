@@ -96,7 +96,8 @@ class FieldProfile:
             parts = {"level": Level(**numbers["level"]), "size": size}
             numbers = Numbers(**numbers | parts | {"quantiles": tuple(numbers["quantiles"])})
         hours = data.get("hours")
-        return cls(**data | {"numbers": numbers, "hours": hours and tuple(hours)})
+        counts = (data["rows"], data["values"], data["null_head"], data["null_tail"])
+        return cls(*counts, numbers, hours and tuple(hours))
 
 
 Profile = dict[str, FieldProfile]

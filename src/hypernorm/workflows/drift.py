@@ -42,14 +42,19 @@ def drift_findings(
         known = {column for one in before for column in one.unmatched}
         new = [column for column in tally.unmatched if column not in known]
         pairs = _pairs(evidence, plan, lost, rereader.samples(new), before) if lost and new else []
+        # A field that comes and goes, or has no history, may be null beside any new column.
+        is_gone = {one.name: tally.found.isdisjoint(one.aliases) for one in lost}
+        held = {one.field for one in findings if one.code == "turned_null" and one.holds}
         for field, column, reason in pairs:
-            yield _rename(field, column, reason)
+            yield _rename(field, column, reason, holds=is_gone[field.name] or field.name in held)
         unexplained = len(lost) - len(pairs)
         # A delivery that lacks a column was not converted, so it has no count of such rows.
         is_garbled = tally.rows_unparsed * 10 > tally.rows_read or (
             not tally.rows_accepted and _has_words_for_numbers(plan, rereader)
         )
-        if lost and (is_garbled or unexplained > 1):
+        # Several sensors may just have failed at once.
+        has_changed = bool(new) or any(is_gone.values())
+        if lost and (is_garbled or (unexplained > 1 and has_changed)):
             names = ", ".join(field.name for field in lost)
             unparsed = ", and many values do not parse" * is_garbled
             message = (
@@ -104,7 +109,7 @@ def _pairs(
     return pairs
 
 
-def _rename(field: FieldPlan, column: str, reason: str) -> Finding:
+def _rename(field: FieldPlan, column: str, reason: str, *, holds: bool) -> Finding:
     is_plain = column.replace(".", "_").isidentifier()
     key = column if is_plain else json.dumps(column, ensure_ascii=False)
     unit = ", and its unit is the same" if field.measure else ""
@@ -112,4 +117,4 @@ def _rename(field: FieldPlan, column: str, reason: str) -> Finding:
         f'"{field.aliases[-1]}" seems to be called "{column}" now ({reason}). If so{unit}, '
         f"add under field_mappings, beside the old name: {key}: {field.name}"
     )
-    return Finding("suspected_rename", message, field.name, holds=True)
+    return Finding("suspected_rename", message, field.name, holds)
