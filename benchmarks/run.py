@@ -17,7 +17,7 @@ from suite.commands import deliveries, large, small
 from suite.formats import formats
 from suite.frames import frames
 from suite.shapes import shapes
-from suite.timing import Bench, Row
+from suite.timing import Bench, Row, WrongResultError
 from suite.workload import workload
 
 TABLES = {
@@ -72,7 +72,14 @@ def main() -> int:
     missed, start = [], time.perf_counter()
     for name in arguments.names or names:
         print(f"\n### {name}\n")
-        if not (print_table(TABLES[name](bench)) if name in TABLES else print_script(name, bench)):
+        try:
+            is_met = (
+                print_table(TABLES[name](bench)) if name in TABLES else print_script(name, bench)
+            )
+        except WrongResultError as error:
+            print(f"\n**Stopped:** {error}")
+            is_met = False
+        if not is_met:
             missed.append(name)
     outcome = f"Targets were missed in: {', '.join(missed)}." if missed else "No target was missed."
     print(f"\n{outcome} This took {time.perf_counter() - start:.0f} s.")

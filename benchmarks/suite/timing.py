@@ -15,6 +15,10 @@ from typing import Self
 STOPWATCH = Path(__file__).with_name("stopwatch.py")
 
 
+class WrongResultError(Exception):
+    """A command did not do the work that it was timed for."""
+
+
 @dataclass(frozen=True)
 class Cost:
     seconds: float
@@ -74,12 +78,14 @@ class Bench:
         return max(round(count * self.scale), 10)
 
     def time(self, folder: Path, *arguments: str | Path, status: int = 0) -> Cost:
-        """One run of Python with these arguments. Any other exit status ends the suite."""
+        """One run of Python with these arguments. Any other exit status raises."""
         call = [sys.executable, "-S", STOPWATCH, sys.executable, *arguments]
         done = subprocess.run(call, cwd=folder, capture_output=True, text=True, check=True)
         ended, wall, cpu, peak = map(float, done.stdout.split())
         if ended != status:
-            raise SystemExit(f"{arguments} ended with {ended:.0f}, not {status}.\n{done.stderr}")
+            raise WrongResultError(
+                f"{arguments} ended with {ended:.0f}, not {status}.\n{done.stderr}"
+            )
         return Cost(cpu if self.by_cpu else wall, peak / 2**20)
 
     def command(self, folder: Path, words: str, status: int = 0) -> Cost:

@@ -9,7 +9,7 @@ import polars as pl
 
 from hypernorm import Project
 from suite import feeds
-from suite.timing import Bench, Cost, Row, scratch
+from suite.timing import Bench, Cost, Row, WrongResultError, scratch
 
 PEERS = Path(__file__).parent.parent / "peers"
 # Each script, and how many times our time it should take.
@@ -36,9 +36,12 @@ def workload(bench: Bench) -> Iterator[Row]:
             for case, (script, _) in NEEDS.items():
                 shutil.rmtree(folder / Path(script).stem, ignore_errors=True)
                 peers[case].append(bench.time(folder, PEERS / script, ".", Path(script).stem))
+        yield from _rows(rows, Cost.of(runs), twin, tenth.command, peers)
         _check_agreement(folder)
-    ours = Cost.of(runs)
-    full = Row(f"run, 4 × {rows:,} rows", ours, twin).grown_from(tenth.command)
+
+
+def _rows(rows: int, ours: Cost, twin: Cost, tenth: Cost, peers: dict) -> Iterator[Row]:
+    full = Row(f"run, 4 × {rows:,} rows", ours, twin).grown_from(tenth)
     yield full.needing("under 500 MB", ours.megabytes < 500)
     for case, (_, needs) in NEEDS.items():
         row = Row(case, Cost.of(peers[case]))
@@ -54,4 +57,4 @@ def _check_agreement(folder: Path) -> None:
     for peer in ("by_duckdb", "by_polars"):
         theirs = pl.scan_parquet(folder / peer / "canonical").select(totals).collect().row(0)
         if theirs != ours:
-            raise SystemExit(f"Rows and revenue are {ours} here, but {theirs} in {peer}.")
+            raise WrongResultError(f"Rows and revenue are {ours} here, but {theirs} in {peer}.")
