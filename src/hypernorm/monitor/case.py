@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, time
+from functools import cached_property
 from typing import Protocol
 
 from hypernorm.contract.plan import FieldPlan, Plan, vendor_zone
@@ -29,7 +30,7 @@ class Past:
     reported: frozenset[tuple[str, str | None]] = frozenset()
     approved: frozenset[tuple[str, str | None]] = frozenset()
 
-    @property
+    @cached_property
     def time(self) -> float | None:
         return sum(self.times) / 2 if self.times else None
 
@@ -98,7 +99,7 @@ class Case:
         """The rules of the delivery's newest records."""
         return self.plan.eras[max(self.tally.eras, default=-1)].fields
 
-    @property
+    @cached_property
     def times(self) -> Span | None:
         counts = self.observer.counts.get(self.plan.contract.record_time or "")
         if counts and counts.lowest and counts.highest:

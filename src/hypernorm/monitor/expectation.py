@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median
+from typing import NamedTuple
 
 from hypernorm.monitor.profile import Level
 
@@ -15,8 +16,7 @@ _GUESS_WEIGHT = 2
 _SAME_SEASON = 20 * DAY
 
 
-@dataclass(frozen=True)
-class Point:
+class Point(NamedTuple):
     """One delivery's level. `time` is the middle of its records' times, where it has any."""
 
     level: Level
@@ -96,7 +96,7 @@ def expectation_of(past: Sequence[Point], time: float | None, habit: Habit) -> E
 
 def _scatter(differences: Sequence[float], habit: Habit, spread: float) -> float:
     guess = max(habit.step, spread / 4)
-    total = sum(difference**2 for difference in differences) + _GUESS_WEIGHT * guess**2
+    total = math.hypot(*differences) ** 2 + _GUESS_WEIGHT * guess**2
     return max(math.sqrt(total / (len(differences) + _GUESS_WEIGHT)), habit.least_step)
 
 

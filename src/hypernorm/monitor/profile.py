@@ -1,6 +1,7 @@
 """A compact description of a delivery's values. Stored profiles keep these field names."""
 
 import math
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -32,7 +33,7 @@ class Level:
         cut = len(ordered) // 10
         inner = ordered[cut : len(ordered) - cut]
         span = quantile(ordered, 0.9) - quantile(ordered, 0.1)
-        mean = sum(value / len(inner) for value in inner)
+        mean = sum(inner) / len(inner)
         return cls(count or len(ordered), _short(mean), _short(span / _DECILE_SPAN))
 
 
@@ -54,13 +55,13 @@ class Numbers:
         ordered = sorted(values)
         marks = [quantile(ordered, step / STEPS) for step in range(STEPS + 1)]
         marks[0], marks[-1] = extremes or (marks[0], marks[-1])
-        sizes = sorted(math.log(abs(value)) for value in ordered if value)
+        sizes = sorted(map(math.log, map(abs, filter(None, ordered))))
         return cls(
             tuple(map(_short, marks)),
             Level.of(ordered),
             Level.of(sizes) if sizes else None,
             _short(sizes[0]) if sizes else None,
-            round(sum(value < 0 for value in ordered) / max(len(sizes), 1), 3),
+            round(bisect_left(ordered, 0) / max(len(sizes), 1), 3),
             round(sum(value == int(value) for value in ordered) / len(ordered), 3),
             _spike(ordered),
         )

@@ -85,17 +85,20 @@ def _shift_of_the_pattern(case: Case, name: str) -> int:
     if now is None or sum(now) < 10 or len(past) < 2:
         return 0
     usual = [sum(hours) for hours in zip(*past, strict=True)]
+    usual_total = sum(usual)
+    shares = [count / usual_total for count in usual]
 
     def distance(hours: Sequence[int], shift: int = 0) -> float:
-        total, usual_total = sum(hours), sum(usual)
-        pairs = ((hours[(at + shift) % 24], usual[at]) for at in range(24))
-        return sum(abs(own / total - other / usual_total) for own, other in pairs) / 2
+        total, moved = sum(hours), (*hours[shift:], *hours[:shift])
+        return sum(abs(own / total - one) for own, one in zip(moved, shares, strict=True)) / 2
 
     as_it_is = distance(now)
     if as_it_is < 0.2:
         return 0
     # Each past delivery is part of the usual pattern, which makes it seem closer than it is.
     scatter = max(map(distance, past)) * len(past) / (len(past) - 1)
+    if as_it_is < scatter + 0.12:
+        return 0
     shift = min(range(-11, 13), key=lambda hours: distance(now, hours))
     fits = distance(now, shift) <= min(scatter + 0.1, as_it_is - 0.15)
-    return shift if fits and as_it_is >= scatter + 0.12 else 0
+    return shift if fits else 0

@@ -48,15 +48,15 @@ def _is_a_label(case: Case, plan: FieldPlan) -> bool:
 
 def earlier_of(past: Sequence[Past], name: str) -> list[Earlier]:
     """A level that was suspected, and not approved, only counts once it has come again."""
-    suspects = [(CODE, name) in one.reported - one.approved for one in past]
-    alone = [own and not before for own, before in zip(suspects, [False, *suspects], strict=False)]
-    return [
-        Earlier(profile.numbers, one.time, (CODE, name) in one.approved)
-        for one, is_left_out in zip(past, alone, strict=True)
-        if (profile := one.profile.get(name))
-        and profile.numbers
-        and not (is_left_out and len(past) > 1)
-    ]
+    finding, earlier, was_suspect = (CODE, name), [], False
+    for one in past:
+        is_approved = finding in one.approved
+        is_suspect = finding in one.reported and not is_approved
+        is_left_out = is_suspect and not was_suspect and len(past) > 1
+        if (profile := one.profile.get(name)) and profile.numbers and not is_left_out:
+            earlier.append(Earlier(profile.numbers, one.time, is_approved))
+        was_suspect = is_suspect
+    return earlier
 
 
 def typical(numbers: Numbers, now: Numbers) -> float:

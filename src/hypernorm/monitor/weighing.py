@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import median
+from typing import NamedTuple
 
 from hypernorm.contract.measure import Quantity
 from hypernorm.contract.plan import FieldPlan
@@ -19,8 +20,7 @@ _LEAST_RATIO = 1.5
 _CLOSE_ENOUGH = 3.5
 
 
-@dataclass(frozen=True)
-class Earlier:
+class Earlier(NamedTuple):
     numbers: Numbers
     time: float | None = None
     is_approved: bool = False
