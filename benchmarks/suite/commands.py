@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
+from typing import get_args
 
+from hypernorm.contract.gates import Suspicion
 from suite import feeds
 from suite.timing import Bench, Cost, Row, scratch
 
@@ -78,12 +80,14 @@ def large(bench: Bench) -> Iterator[Row]:
 def deliveries(bench: Bench) -> Iterator[Row]:
     first, count, rows = bench.scaled(2_000), bench.scaled(10_000), 50
     parts = list(feeds.sample(count * rows).iter_slices(rows))
+    # Every check still runs, but one false alarm among so many files must not end the table.
+    gates = {"never_hold": list(get_args(Suspicion))}
     with scratch() as folder:
 
         def deliver(numbers: range) -> None:
             for number in numbers:
                 parts[number].write_csv(folder / f"{number:05}.csv")
-            feeds.write_contract(folder, feeds.contract_of_a(source="[0-9]*.csv"))
+            feeds.write_contract(folder, feeds.contract_of_a(source="[0-9]*.csv", gates=gates))
 
         session = Session(bench, folder)
         deliver(range(first))
