@@ -12,7 +12,7 @@ from threading import Lock
 import polars as pl
 
 from hypernorm.contract.table import Column, metadata_of
-from hypernorm.errors import StoreError, UsageError
+from hypernorm.errors import HyperNormError, StoreError, UsageError
 from hypernorm.places import place_at
 from hypernorm.store import delta
 from hypernorm.store.draft import Draft
@@ -152,7 +152,7 @@ class Dataset:
         except OvertakenError:
             may_be_committed = False
             raise
-        except (StoreError, *UNREADABLE):
+        except (HyperNormError, *UNREADABLE):
             if not may_be_committed:
                 # The run that got there first may have swept this one's files.
                 with self._lock:

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
-import polars as pl
-
 from hypernorm.errors import StoreError
 from hypernorm.phrases import counted
 from hypernorm.places import Place
