@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
+from typing import cast
 
 import polars as pl
 
@@ -132,12 +133,12 @@ class Observer:
 
     def _stretch(self, counts: Counts, accepted: pl.DataFrame, name: str) -> None:
         column, field = accepted[name].to_physical(), self.fields[name]
-        low, high = column.arg_min(), column.arg_max()
-        if low is None or high is None:
+        low, high = cast(tuple[float | None, float], (column.min(), column.max()))
+        if low is None:
             return
         unit = {"date": 86_400, "timestamp": 1e-6}.get(field.type, 10.0**-field.scale)
-        lowest, highest = (Extreme(column[at] * unit, accepted["_row"][at]) for at in (low, high))
-        if counts.lowest is None or lowest.value < counts.lowest.value:
-            counts.lowest = lowest
-        if counts.highest is None or highest.value > counts.highest.value:
-            counts.highest = highest
+        # Finding an extreme's row costs more than its value, so only a new one's is found.
+        if counts.lowest is None or low * unit < counts.lowest.value:
+            counts.lowest = Extreme(low * unit, accepted["_row"][column.arg_min() or 0])
+        if counts.highest is None or high * unit > counts.highest.value:
+            counts.highest = Extreme(high * unit, accepted["_row"][column.arg_max() or 0])

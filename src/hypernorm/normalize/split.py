@@ -1,6 +1,7 @@
 """Puts converted parts together as accepted rows and quarantined rows."""
 
 from dataclasses import dataclass
+from itertools import chain, pairwise
 
 import polars as pl
 
@@ -8,6 +9,7 @@ from hypernorm.contract.plan import Plan
 from hypernorm.tables import QUARANTINE, REASON, key_text
 
 _QUARANTINED = pl.Schema({name: QUARANTINE[name] for name in ["_row", *QUARANTINE.names()[4:]]})
+_FEW_ROWS = 30
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,12 @@ class Split:
 
 def in_row_order(parts: list[pl.DataFrame]) -> pl.DataFrame:
     filled = [part for part in parts if part.height] or parts[:1]
+    if len(filled) == 2 and filled[1].height <= _FEW_ROWS:
+        # Slices cost nothing, where a sort would copy every column.
+        many, few = filled[0], filled[1].sort("_row")
+        cuts = [0, *many["_row"].search_sorted(few["_row"]), many.height]
+        pieces = ((many[a:b], few[at : at + 1]) for at, (a, b) in enumerate(pairwise(cuts)))
+        filled = list(chain.from_iterable(pieces))
     rows = pl.concat(filled, how="diagonal")
     return rows if rows["_row"].is_sorted() else rows.sort("_row")
 

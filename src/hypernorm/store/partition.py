@@ -46,11 +46,15 @@ class Partition:
         # Delta checks nothing when a file is added, and one wrong type breaks every reader.
         wrong = {name: dtype for name, dtype in rows.schema.items() if schema.get(name) != dtype}
         assert not wrong, f"{wrong} do not fit the {table} table"
-        deliveries = deliveries or rows["_delivery"].unique(maintain_order=True).to_list()
         in_order = rows.select(name for name in schema if name in rows.columns)
+        # As expressions, these never spell out a column that is one value.
+        ids, plans = (
+            rows.select(pl.col(name).unique(maintain_order=True)).to_series().to_list()
+            for name in ("_delivery", "_plan")
+        )
         place = self.folder(table) / self._new_name()
-        size, sha256 = parquet.write_file(place, in_order)
-        return DataFile(table, place.name, rows.height, size, sha256, tuple(deliveries))
+        size, sha256 = parquet.write_file(place, in_order, {"_delivery": ids, "_plan": plans})
+        return DataFile(table, place.name, rows.height, size, sha256, tuple(deliveries or ids))
 
     def link(self, file: DataFile, table: Table) -> DataFile:
         """The same rows in another table, without reading them."""

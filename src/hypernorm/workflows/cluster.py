@@ -32,7 +32,7 @@ _MOST_PARTS_AT_ONCE = 32
 @contextmanager
 def connected(address: str) -> Iterator["Cluster"]:
     try:
-        client = Client(address, set_as_default=False, timeout=CONNECT_SECONDS)
+        client = Client(address, set_as_default=False, timeout=CONNECT_SECONDS)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise UsageError(
             f"{address}: no Dask scheduler answers ({error}). "
