@@ -167,6 +167,9 @@ class _Copies:
         (self._folder / name).upload(scratch)
         self._used(scratch.replace(self._own()[0] / name))
 
+    def sync(self) -> None:
+        """An upload that has ended is durable."""
+
     def path(self, name: str) -> Path:
         if not (path := self._own()[0] / name).exists():
             with self.scratch() as scratch:

@@ -1,10 +1,13 @@
 """A place on a disk, which must support hard links."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Lock
 from typing import BinaryIO, Self
 
 from hypernorm.places import durable
@@ -81,16 +84,35 @@ class LocalPlace(Place):
         return _Folder(self._path)
 
 
-@dataclass(frozen=True)
 class _Folder:
-    _path: Path
+    """New files are forced onto the disk on a thread, while the caller goes on to read them."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._syncer = ThreadPoolExecutor(1)
+        self._syncing: deque[Future[None]] = deque()
+        self._lock = Lock()
 
     def scratch(self) -> AbstractContextManager[Path]:
         return durable.scratch_file(self._path)
 
     def keep(self, scratch: Path, name: str) -> None:
-        durable.sync(scratch)
-        scratch.replace(self._path / name)
+        try:
+            os.link(scratch, self._path / name)
+        except FileExistsError:
+            # A receipt may already name that file, so only a durable one may take its place.
+            durable.sync(scratch)
+            scratch.replace(self._path / name)
+        else:
+            self._syncing.append(self._syncer.submit(durable.sync, self._path / name))
+
+    def sync(self) -> None:
+        with self._lock:
+            # One that failed stays, and so stops every later commit too.
+            while self._syncing:
+                self._syncing[0].result()
+                self._syncing.popleft()
+        LocalPlace(self._path).sync()
 
     def path(self, name: str) -> Path:
         return self._path / name

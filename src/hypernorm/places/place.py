@@ -16,7 +16,10 @@ class LocalView(Protocol):
     def scratch(self) -> AbstractContextManager[Path]:
         """A path to write to, before `keep`. It is gone afterwards."""
 
-    def keep(self, scratch: Path, name: str) -> None: ...
+    def keep(self, scratch: Path, name: str) -> None:
+        """The file can be read at once. It is sure to outlast a power cut only after `sync`."""
+
+    def sync(self) -> None: ...
 
     def path(self, name: str) -> Path: ...
 

@@ -193,7 +193,7 @@ class Dataset:
             return
         deliveries = [one for change in changes.values() for one in change.deliveries]
         publishes = any(delivery.status == "published" for delivery in deliveries)
-        self.evidence.raw_folder.sync()
+        self.evidence.sync()
         with self._lock:
             while True:
                 self._check_not_overtaken(drafts)

@@ -33,6 +33,10 @@ class Evidence:
     def keep(self, scratch: Path, sha256: str) -> None:
         self._raw.keep(scratch, sha256)
 
+    def sync(self) -> None:
+        """Makes all kept bytes durable."""
+        self._raw.sync()
+
     def raw(self, sha256: str) -> Path:
         """For a store in a bucket this is a temporary copy, so messages name `raw_folder`."""
         return self._raw.path(sha256)

@@ -59,7 +59,8 @@ def _keep_again(workspace: Workspace, evidence: Evidence, deliveries: Sequence[D
                 # The hash comes first, since a file that is to be redacted must stay out.
                 if file_hash(source) == delivery.raw:
                     shutil.copyfile(source, scratch)
-                    return evidence.keep(scratch, delivery.raw)
+                    evidence.keep(scratch, delivery.raw)
+                    return evidence.sync()
     return None
 
 
