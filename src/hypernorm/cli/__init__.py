@@ -5,6 +5,7 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
@@ -18,11 +19,14 @@ _ALLOCATOR = (
     "narenas:1,lg_extent_max_active_fit:20,oversize_threshold:0,tcache_max:4096,"
     "dirty_decay_ms:400,muzzy_decay_ms:0"
 )
+_M_ARENA_MAX = -8
 
 
 def command() -> NoReturn:
     """The `hypernorm` program. What it sets belongs to a whole process, so `main` leaves it be."""
     os.environ.setdefault("_RJEM_MALLOC_CONF", _ALLOCATOR)
+    if sys.platform == "linux":
+        _share_one_heap()
     # Importing makes many objects and no garbage.
     gc.set_threshold(100_000)
     status = main()
@@ -30,6 +34,14 @@ def command() -> NoReturn:
     sys.stderr.flush()
     # Everything is written and closed. Taking the libraries apart would only take time.
     os._exit(status)
+
+
+def _share_one_heap() -> None:
+    """Otherwise glibc gives each connector's thread a heap, which keeps the blocks read there."""
+    import ctypes
+
+    with suppress(AttributeError):
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

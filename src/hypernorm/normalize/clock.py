@@ -65,7 +65,11 @@ def clock_of(steps: Steps, plan: FieldPlan, cell: Cell, order: DateOrder | None)
             # Dates among other values in a list of dicts arrive as ISO text.
             parts.append(_parts(pl.when(cell.bare).then(rest), layouts.ISO[0]))
         if parts:
-            other_reading, other_offset = _from_parts(steps, plan, pl.coalesce(parts))
+            other_reading, other_offset = steps.where_present(
+                pl.coalesce(parts),
+                lambda steps, text: _from_parts(steps, plan, text),
+                dict.fromkeys(("reading", "offset"), pl.Int64()),
+            )
             offset = steps.let(pl.when(is_unread).then(other_offset).otherwise(offset))
             reading = steps.let(first_of(reading, other_reading))
     count = next((text for text in plan.date_formats if text in COUNTS), None)

@@ -71,8 +71,12 @@ def number_of(steps: Steps, cell: Cell, style: Style) -> Number:
     if not steps.careful:
         return Number(plain)
     is_plain = steps.let(plain.cast(pl.Float64, strict=False).is_not_null())
-    written = _written_number(steps, pl.when(~is_plain).then(cell.text), style)
-    return Number(steps.let(pl.when(is_plain).then(plain).otherwise(written.plain)), written.label)
+    written, label = steps.where_present(
+        pl.when(~is_plain & cell.text.str.contains("[0-9]")).then(cell.text),
+        lambda steps, text: _written_number(steps, text, style),
+        dict.fromkeys(("plain", "label"), pl.String()),
+    )
+    return Number(steps.let(pl.when(is_plain).then(plain).otherwise(written)), label)
 
 
 def _without_marks(text: pl.Expr, style: Style, marks: str) -> pl.Expr:
@@ -83,8 +87,8 @@ def _without_marks(text: pl.Expr, style: Style, marks: str) -> pl.Expr:
     return text.str.replace(",", ".", literal=True) if style.decimal == "," else text
 
 
-def _written_number(steps: Steps, text: pl.Expr, style: Style) -> Number:
-    """Grouped, signed in any usual way, or with a label beside it."""
+def _written_number(steps: Steps, text: pl.Expr, style: Style) -> tuple[pl.Expr, pl.Expr]:
+    """The plain form and the label of one that is grouped, labelled or signed in any usual way."""
     pattern = (
         rf"^(?:(?P<first>{_LABEL_BEFORE})\s*)??(?P<open>\()?\s*(?P<lead>{_SIGN})?\s*"
         rf"(?:(?P<before>{_LABEL_BEFORE}(?:\.\s)?)\s*(?P<inner>{_SIGN})?\s*)?"
@@ -101,5 +105,4 @@ def _written_number(steps: Steps, text: pl.Expr, style: Style) -> Number:
     )
     minus = pl.when(pl.coalesce(signs) != "+").then(pl.lit("-")).otherwise(pl.lit(""))
     digits = _without_marks(part("digits"), style, "".join(style.group_marks))
-    label = steps.let(pl.coalesce(labels).str.strip_chars())
-    return Number(pl.when(is_sound).then(minus + digits), label)
+    return pl.when(is_sound).then(minus + digits), pl.coalesce(labels).str.strip_chars()

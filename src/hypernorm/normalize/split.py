@@ -9,7 +9,7 @@ from hypernorm.contract.plan import Plan
 from hypernorm.tables import QUARANTINE, REASON, key_text
 
 _QUARANTINED = pl.Schema({name: QUARANTINE[name] for name in ["_row", *QUARANTINE.names()[4:]]})
-_FEW_ROWS = 30
+_FEW_ROWS = 200
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Split:
 def in_row_order(parts: list[pl.DataFrame]) -> pl.DataFrame:
     filled = [part for part in parts if part.height] or parts[:1]
     if len(filled) == 2 and filled[1].height <= _FEW_ROWS:
-        # Slices cost nothing, where a sort would copy every column.
+        # Joining slices is several times cheaper than a sort.
         many, few = filled[0], filled[1].sort("_row")
         cuts = [0, *many["_row"].search_sorted(few["_row"]), many.height]
         pieces = ((many[a:b], few[at : at + 1]) for at, (a, b) in enumerate(pairwise(cuts)))

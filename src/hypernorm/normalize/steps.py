@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import polars as pl
 
@@ -12,6 +12,8 @@ from hypernorm.normalize.exchange import Exchange
 Function = Callable[[Sequence[pl.Series], Exchange], pl.DataFrame]
 
 _FEW_ROWS = 1000
+_IS_PRESENT = pl.first().is_not_null()
+_PLACE_AMONG_PRESENT = pl.when(_IS_PRESENT).then(_IS_PRESENT.cum_sum() - 1)
 _AS_WRITTEN = pl.QueryOptFlags.none()
 
 
@@ -76,6 +78,29 @@ class Steps:
         renamed = {output: self._new_column(level) for output in outputs}
         self._layers[level].calls.append(_Call(function, names, renamed))
         return [pl.col(name) for name in renamed.values()]
+
+    def where_present(
+        self,
+        text: pl.Expr,
+        build: Callable[["Steps", pl.Expr], Sequence[pl.Expr]],
+        schema: Mapping[str, pl.DataType],
+    ) -> list[pl.Expr]:
+        """For costly steps that few rows need. They are compiled and run only for those."""
+        nothing = pl.DataFrame(schema=schema).clear(1)
+
+        @cache
+        def compiled() -> tuple[Steps, dict[str, pl.Expr]]:
+            steps = Steps(careful=True)
+            return steps, dict(zip(schema, build(steps, pl.col("text")), strict=True))
+
+        def run(inputs: Sequence[pl.Series], exchange: Exchange) -> pl.DataFrame:
+            if (present := inputs[0].drop_nulls()).is_empty():
+                return pl.DataFrame([one.new_from_index(0, len(inputs[0])) for one in nothing])
+            steps, outputs = compiled()
+            found = computed(steps.run(present.to_frame("text"), exchange).select_seq(**outputs))
+            return found[inputs[0].to_frame().select_seq(_PLACE_AMONG_PRESENT).to_series()]
+
+        return self.call(run, [text], list(schema))
 
     def lookup(
         self,
