@@ -1,7 +1,7 @@
 """A change to one connector, built up out of sight until it is committed."""
 
 from collections.abc import Collection, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 
@@ -28,6 +28,8 @@ class Draft:
         self._staged: list[DataFile] = []
         self._unwritten: dict[Table, list[pl.DataFrame]] = {"canonical": [], "quarantine": []}
         self._written: list[DataFile] = []
+        self._writer = ThreadPoolExecutor(1)
+        self._writing: Future[DataFile] | None = None
         self._is_compaction = False
 
     def record(self, delivery: Delivery) -> None:
@@ -44,12 +46,14 @@ class Draft:
                 self._flush(table)
 
     def unstage(self) -> None:
+        self._await_writing()
         self._staged.clear()
         self._unwritten = {table: [] for table in self._unwritten}
 
     def publish_staged(self) -> None:
         for table in self._unwritten:
             self._flush(table)
+        self._await_writing()
         self.history.files.update((file.name, file) for file in self._staged)
         self._staged = []
 
@@ -103,6 +107,10 @@ class Draft:
         )
 
     def delete_unused(self, in_use: Collection[str]) -> None:
+        # The failure that left a file unfinished is the one to report.
+        with suppress(OSError):
+            self._await_writing()
+        self._writer.shutdown()
         for file in self._written:
             if file.name not in in_use:
                 # One that stays is swept later.
@@ -110,11 +118,18 @@ class Draft:
                     self.partition.place(file).delete()
 
     def _flush(self, table: Table) -> None:
+        """One file is written on a thread, while the caller converts the rows of the next."""
+        self._await_writing()
         if frames := self._unwritten[table]:
-            file = self.partition.write(table, pl.concat(frames, how="diagonal"))
-            self._staged.append(file)
-            self._written.append(file)
+            rows = pl.concat(frames, how="diagonal")
+            self._writing = self._writer.submit(self.partition.write, table, rows)
             frames.clear()
+
+    def _await_writing(self) -> None:
+        writing, self._writing = self._writing, None
+        if writing:
+            self._staged.append(file := writing.result())
+            self._written.append(file)
 
     def _replace(self, old: DataFile, new: Iterable[DataFile]) -> None:
         del self.history.files[old.name]
