@@ -1,4 +1,5 @@
 import io
+import json
 
 import polars as pl
 import pytest
@@ -82,3 +83,39 @@ CELLS = st.sampled_from(
 @given(st.lists(st.lists(CELLS, min_size=2, max_size=4), max_size=5), st.permutations("abp"))
 def test_any_table_reads_as_it_did(redact, rows, header):
     redact("\n".join(map(",".join, [header, *rows])), ["p"])
+
+
+@pytest.mark.parametrize("copies", [1, 300])
+def test_an_unread_namesake_goes_at_any_depth(redact, copies):
+    record = {
+        "a": 1,
+        "email": "SECRET",
+        "who": {"E-Mail": "SECRET", "all": [{"email": "SECRET", "n": 2}]},
+        "from.email": "SECRET",
+        "Shop": {"Email": "open"},
+    }
+    kept = {"a": 1, "who": {"all": [{"n": 2}]}, "Shop": {"Email": "open"}}
+    names, file = ["a", "shop.email"], io.BytesIO()
+    copy = redact(f"{json.dumps(record)}\n" * copies, ["email"], names, "x.jsonl")[0]
+    assert list(map(json.loads, copy.splitlines())) == [kept] * copies
+    pl.DataFrame([record]).write_parquet(file)
+    copy = redact(file.getvalue(), ["email"], names, "x.parquet")[0]
+    assert pl.read_parquet(copy).to_dicts() == [kept]
+
+
+def test_namesakes_in_xml_and_in_a_flattened_header(redact):
+    record = (
+        '<r><a>1</a><email>SECRET</email><who email="SECRET"><Email>SECRET</Email><n>2</n></who>'
+        "<shop><email>open</email></shop></r>"
+    )
+    copy = redact(f"<all>{record * 2}</all>", ["email"], ["a", "shop/email"], "x.xml")[0]
+    assert copy.count(b"<who><n>2</n></who><shop><email>open</email></shop>") == 2
+    content = "a,email,who.email,shop.email\n1,SECRET,SECRET,open\n"
+    assert redact(content, ["email"], ["a", "shop.email"])[0] == b"a,shop.email\n1,open\n"
+
+
+def test_a_namesake_does_not_hide_that_the_column_was_renamed(redact):
+    line = '{"a":1,"mail":"x","who":{"email":"SECRET"}}\n'
+    _, found, others = redact(line, ["email"], "a", "x.jsonl")
+    assert not found
+    assert "mail" in others

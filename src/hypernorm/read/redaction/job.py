@@ -2,16 +2,18 @@
 
 import codecs
 import json
+import re
 import zipfile
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import IO, Protocol
 
 import polars as pl
 
-from hypernorm.contract.column_names import fold
+from hypernorm.contract.column_names import fold, is_within
 from hypernorm.contract.file_format import FileFormat
 from hypernorm.read.lines import PLACEHOLDER, all_but, join_lines
 from hypernorm.read.names import HeaderNames, Names, Paths, Route, locate, unnumbered
@@ -21,6 +23,7 @@ from hypernorm.records import Block, Wanted
 # Fills the cells of a redacted column that has to stay in its place.
 MASK = "*"
 _JSON_ESCAPES = "hypernorm.json_escapes"
+_POSITIONS = re.compile(r"\.\d+(?=\.|$)")
 
 
 class Check(Protocol):
@@ -42,6 +45,10 @@ class Job:
     @property
     def paths(self) -> Paths:
         return tuple((name, name) for name in self.columns)
+
+    @cached_property
+    def folded_columns(self) -> frozenset[str]:
+        return frozenset(map(fold, self.columns))
 
     @property
     def known_paths(self) -> Paths:
@@ -65,6 +72,18 @@ class Job:
         )
         return ending, onward
 
+    def is_namesake(self, key: str, prefix: str = "") -> bool:
+        """Whether an unread key inside another has a redacted name, as `who.email` has `email`.
+
+        It goes too, but does not count as found: the column itself may have been renamed.
+        """
+        if self.folded_columns.isdisjoint(map(fold, key.split("."))):
+            return False
+        # Positions are left out, since all items of a list in Parquet share one type.
+        path = _POSITIONS.sub("", prefix + key)
+        is_read = any(is_within(_POSITIONS.sub("", one), [path]) for one in self.wanted.names)
+        return "." in path and not is_read
+
     def checked_header(self, header: Sequence[str]) -> set[int]:
         """Check a table's columns, and give the positions of the redacted ones."""
         if not any(Names(header).matches(unnumbered(name)) for name, _ in self.known_paths):
@@ -79,7 +98,10 @@ class Job:
         for at, column in enumerate(header):
             for name in self.route(column, self.paths)[0]:
                 places[name].add(at)
-        redacted = set().union(*places.values())
+        namesakes = {
+            at for at, one in enumerate(header) if one in unmatched and self.is_namesake(one)
+        }
+        redacted = namesakes.union(*places.values())
         kept = {column for at, column in enumerate(header) if at not in redacted}
         found = frozenset(name for name in places if places[name])
         self.check(found, tuple(column for column in unmatched if column in kept))

@@ -102,14 +102,14 @@ class _Eraser:
         return kept
 
     def _without(self, value: object, paths: Paths, prefix: str) -> object:
-        if not paths or not isinstance(value, list):
+        if not isinstance(value, list):
             return value
         if isinstance(value, Members):
             members = Members()
             for key, member in value:
                 ending, onward = self._job.route(key, paths, prefix)
                 self._found.update(ending)
-                if not ending:
+                if not (ending or self._job.is_namesake(key, prefix)):
                     members.append((key, self._without(member, onward, f"{prefix}{key}.")))
             return members
         items = []

@@ -46,13 +46,22 @@ class _Eraser:
         for key, values, dtype in fields:
             ending, onward = self._job.route(key, paths, prefix)
             self.found.update(ending)
-            if not ending:
+            if not (ending or self._job.is_namesake(key, prefix)):
                 kept.append(self._without(values, dtype, onward, f"{prefix}{key}.").alias(key))
         # Parquet has no struct without a field, and no rows without a column.
         return kept or [(fields[0][1].is_null() & False).alias(PLACEHOLDER)]
 
+    def _has_namesake(self, dtype: _Type, prefix: str) -> bool:
+        if isinstance(dtype, pl.List | pl.Array):
+            return self._has_namesake(dtype.inner, prefix)
+        return isinstance(dtype, pl.Struct) and any(
+            self._job.is_namesake(one.name, prefix)
+            or self._has_namesake(one.dtype, f"{prefix}{one.name}.")
+            for one in dtype.fields
+        )
+
     def _without(self, values: pl.Expr, dtype: _Type, paths: Paths, prefix: str) -> pl.Expr:
-        if not paths or not dtype.is_nested():
+        if not dtype.is_nested() or not (paths or self._has_namesake(dtype, prefix)):
             return values
         if isinstance(dtype, pl.Struct):
             members = [

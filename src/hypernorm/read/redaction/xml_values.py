@@ -51,7 +51,7 @@ class _Eraser:
                 continue
             for level in range(1, len(parents) + 1):
                 visit(parents[-level], level)
-            self._erase(element, self._redacted[0])
+            self._erase_record(element)
             others |= dict.fromkeys(unmatched_leaves(tuple(leaves_of(element)), self._wanted[0]))
         self._job.check(frozenset(self._found), tuple(others))
 
@@ -68,7 +68,7 @@ class _Eraser:
             elif fault_of(element, matched_leaves(element, self._wanted[0])):
                 yield f"<{element.tag}>{PLACEHOLDER}</{element.tag}>\n"
             else:
-                self._erase(element, self._redacted[0])
+                self._erase_record(element)
                 yield text_of(element) + "\n"
 
     def _visit_parent(self, parent: Element, level: int) -> None:
@@ -77,6 +77,30 @@ class _Eraser:
             for leaves in matched_leaves(parent, self._wanted[level]).values():
                 for value, element, attribute in leaves:
                     self._kept.setdefault(element, {})[attribute] = value
+
+    def _erase_record(self, record: Element) -> None:
+        """Unread elements and attributes with a redacted name also go from deeper inside it."""
+        self._erase(record, self._redacted[0])
+        names = self._job.folded_columns
+        children = [
+            (one, child) for one in record.iter() for child in one if fold(child.tag) in names
+        ]
+        attributes = [
+            (one, key)
+            for one in record.iter()
+            for key in one.attrib
+            if fold(key) in names or fold(f"@{key}") in names
+        ]
+        if not (children or attributes):
+            return
+        matched = matched_leaves(record, self._wanted[0]).values()
+        read = {(element, attribute) for leaves in matched for _, element, attribute in leaves}
+        read_elements = {element for element, _ in read}
+        for element, key in set(attributes) - read:
+            del element.attrib[key]
+        for parent, child in children:
+            if read_elements.isdisjoint(child.iter()):
+                parent.remove(child)
 
     def _erase(self, element: Element, paths: Paths) -> None:
         """Every element or attribute of the name goes, whatever its position."""
