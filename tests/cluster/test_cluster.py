@@ -4,6 +4,7 @@ import random
 import socket
 from decimal import Decimal
 
+import dask.config
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -131,3 +132,12 @@ def test_no_workers(site, running_cluster, monkeypatch):
     site.put("in/1.csv", records(1, 10).write_csv())
     assert "has had no worker" in site.cli("run", "--scheduler", running_cluster.address, exit=1)
     assert site.run()["1.csv"]["status"] == "published"
+
+
+@pytest.mark.filterwarnings("error:Sending large graph")
+def test_the_size_of_a_part_brings_no_warning(site, cluster):
+    site.contract(FIELDS, unit_declarations=UNITS)
+    site.put("in/1.csv", records(1).write_csv())
+    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 kB"}):
+        site.cli("run", "--scheduler", cluster.address)
+    assert len(site.rows("id")) == 2970

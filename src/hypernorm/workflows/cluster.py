@@ -10,8 +10,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from threading import Lock
 from typing import Any
 
+import dask.config
 from distributed import Client, KilledWorker
 from distributed.client import FutureCancelledError
 
@@ -27,6 +29,10 @@ CONNECT_SECONDS = 10
 WITHOUT_WORKERS_SECONDS = 60
 # Each part that is under way is also held here.
 _MOST_PARTS_AT_ONCE = 32
+# A task carries its part, since workers cannot reach the files. Dask would warn of its size.
+_ANY_SIZE = {"distributed.admin.large-graph-warning-threshold": "1 TB"}
+# Dask's settings are the whole process's, and each connector submits on its own thread.
+_SUBMITTING = Lock()
 
 
 @contextmanager
@@ -83,7 +89,8 @@ class Cluster:
             return _Sent(part, book, self._submit(task, *tables))
 
     def _submit(self, task: partial[Any], *inputs: Any) -> Any:
-        return self._client.submit(task, *inputs, pure=False)
+        with _SUBMITTING, dask.config.set(_ANY_SIZE):
+            return self._client.submit(task, *inputs, pure=False)
 
     def _received(
         self, sent: _Sent, order: Order, converter: Converter, exchange: Exchange
