@@ -191,10 +191,13 @@ def measure(kind: str, rows: pl.DataFrame, folder: Path) -> str:
 
     rows.write_csv(folder / "orders.csv")
     os.utime(folder / "orders.csv", (0, START.timestamp()))
-    mappings = {name: name for name in FIELDS}
+    connector = {
+        "source": KINDS[kind](rows, folder),
+        "field_mappings": {one: one for one in FIELDS},
+    }
     if kind == "opcua":
-        mappings = {"Value": "price", "SourceTimestamp": "updated"}
-    connector = {"source": KINDS[kind](rows, folder), "field_mappings": mappings}
+        connector["field_mappings"] = {"Value": "price", "SourceTimestamp": "updated"}
+        connector["quality"] = {"price": {"from_field": "StatusCode", "scheme": "opcua"}}
     contract = {"canonical_fields": FIELDS, "connectors": {"x": connector}}
     (folder / "hypernorm.yaml").write_text(json.dumps(contract))
     words = ["-c", DELIVER, kind] if kind in ("frame", "dicts") else ["-m", "hypernorm", "run"]
