@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, Self, Type
 import polars as pl
 
 from hypernorm.contract.destinations import TableName, names_a_database
-from hypernorm.contract.load import load_contract
+from hypernorm.contract.load import DEFAULT_CONTRACT, load_contract
 from hypernorm.contract.plan import Plan
 from hypernorm.contract.table import Metadata, metadata_of
 from hypernorm.rates import RatesSummary, RatesUpdate, import_file, update
@@ -21,6 +21,7 @@ from hypernorm.rates.quote import Quote, quote
 from hypernorm.report.passing_on import passed_on
 from hypernorm.store.export import check_target
 from hypernorm.store.faults import as_store_error
+from hypernorm.workflows.arguments import with_checked_arguments
 from hypernorm.workflows.check import CheckReport, check
 from hypernorm.workflows.conversion import Progress
 from hypernorm.workflows.decisions import Decision, decide, find_delivery
@@ -70,6 +71,7 @@ def _quietly(source: str, rows: int) -> None:
     """The progress of a caller that wants none."""
 
 
+@with_checked_arguments
 class Project:
     """A contract and its store. A faulty contract raises a ContractError with every fault.
 
@@ -79,7 +81,7 @@ class Project:
 
     def __init__(
         self,
-        contract: PathLike | Mapping[str, Any] = "hypernorm.yaml",
+        contract: PathLike | Mapping[str, Any] = DEFAULT_CONTRACT,
         store: PathLike | None = None,
     ) -> None:
         self._loaded = load_contract(contract if isinstance(contract, Mapping) else Path(contract))
@@ -239,7 +241,7 @@ class Project:
         return self
 
     def explain(
-        self, delivery: str, row: int, field: str | None = None, *, version: int | None = None
+        self, delivery: PathLike, row: int, field: str | None = None, *, version: int | None = None
     ) -> "Explanation":
         """How the row with this `_delivery` and `_row` came to be, or one of its values."""
         from hypernorm.workflows.explain import explain
@@ -256,15 +258,15 @@ class Project:
             return find_row(self._workspace.published_dataset(version), where)
 
     def explain_resolved(
-        self, key: Mapping[str, str], field: str | None = None
+        self, key: Mapping[str, object], field: str | None = None
     ) -> "ResolvedExplanation":
         """A key's resolved values, with each candidate's delivery and row."""
         from hypernorm.workflows.resolve import explain_resolved
 
         with as_store_error(self.store):
-            return explain_resolved(
-                self._workspace, self._workspace.published_dataset(), key, field
-            )
+            dataset = self._workspace.published_dataset()
+            texts = {name: str(value) for name, value in key.items()}
+            return explain_resolved(self._workspace, dataset, texts, field)
 
     def diff(self, older: PathLike | None = None) -> "DiffReport":
         """The changes from an older contract to this one, or else from what is published."""
@@ -331,19 +333,19 @@ class Project:
             return write_page(self._loaded, self._workspace, Path(to))
 
     def approve(
-        self, delivery: str, reason: str | None = None, *, by: str | None = None
+        self, delivery: PathLike, reason: str | None = None, *, by: str | None = None
     ) -> Decision:
         """Publishes a held delivery in spite of its findings. Its bad rows go to quarantine."""
         return self._passed_on(partial(decide, self._workspace, "approved", delivery, reason, by))
 
     def reject(
-        self, delivery: str, reason: str | None = None, *, by: str | None = None
+        self, delivery: PathLike, reason: str | None = None, *, by: str | None = None
     ) -> Decision:
         """Closes a held delivery. Its bytes are kept."""
         return self._passed_on(partial(decide, self._workspace, "rejected", delivery, reason, by))
 
     def withdraw(
-        self, delivery: str, reason: str | None = None, *, by: str | None = None
+        self, delivery: PathLike, reason: str | None = None, *, by: str | None = None
     ) -> Decision:
         """Unpublishes a delivery, and brings back what it replaced."""
         return self._passed_on(partial(decide, self._workspace, "withdrawn", delivery, reason, by))
@@ -385,8 +387,11 @@ class Project:
             return passed_on(self._workspace, change)
 
     def _names(self, connector: Connectors) -> list[str]:
-        named = [connector] if isinstance(connector, str) else connector
-        return list(dict.fromkeys(map(self._workspace.connector_name, named or ())))
+        if connector is None:
+            return []
+        is_several = isinstance(connector, Iterable) and not isinstance(connector, str)
+        named: Iterable[object] = connector if is_several else [connector]
+        return list(dict.fromkeys(map(self._workspace.connector_name, named)))
 
     def _normalizer(self, connector: str | None) -> Normalizer:
         name = self._workspace.connector_name(connector)

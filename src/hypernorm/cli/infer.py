@@ -4,6 +4,7 @@ import sys
 from argparse import Namespace
 
 from hypernorm.cli.output import print_lines, show
+from hypernorm.contract.load import DEFAULT_CONTRACT
 from hypernorm.phrases import counted
 from hypernorm.workflows.infer import Inference
 from hypernorm.workflows.infer import infer as draft
@@ -12,7 +13,7 @@ from hypernorm.workflows.infer import infer as draft
 def infer(arguments: Namespace) -> int:
     result = draft(
         arguments.files,
-        contract=arguments.contract or "hypernorm.yaml",
+        contract=arguments.contract or DEFAULT_CONTRACT,
         connector=arguments.connector,
         store=arguments.store,
         write=arguments.write,

@@ -3,12 +3,13 @@
 from argparse import Namespace
 from collections.abc import Sequence
 
+from hypernorm.contract.load import DEFAULT_CONTRACT
 from hypernorm.errors import UsageError
 from hypernorm.project import Project
 
 
 def project_of(arguments: Namespace) -> Project:
-    return Project(arguments.contract or "hypernorm.yaml", arguments.store)
+    return Project(arguments.contract or DEFAULT_CONTRACT, arguments.store)
 
 
 def pairs_of(texts: Sequence[str]) -> dict[str, str]:

@@ -3,16 +3,23 @@
 from argparse import Namespace
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from pathlib import Path
 
 from hypernorm.cli import output
 from hypernorm.cli.opening import project_of
+from hypernorm.contract.load import DEFAULT_CONTRACT
 from hypernorm.errors import UsageError
 from hypernorm.phrases import counted
+from hypernorm.project import Project
 from hypernorm.rates import RatesSummary, RatesUpdate
+
+# Stands in where there is no contract, since the ECB's rates need none.
+_ECB_ONLY = {"canonical_fields": {"rate": {"type": "float"}}}
 
 
 def show(arguments: Namespace) -> int:
-    project = project_of(arguments)
+    has_contract = arguments.contract or Path(DEFAULT_CONTRACT).exists()
+    project = project_of(arguments) if has_contract else Project(_ECB_ONLY, arguments.store)
     if not arguments.pair:
         summary = project.rates()
         output.show(arguments, summary, lambda: _summary_lines(summary))

@@ -23,6 +23,8 @@ from hypernorm.contract.structure import build_contract
 from hypernorm.errors import ContractError
 from hypernorm.units import Catalog, UnitError
 
+DEFAULT_CONTRACT = "hypernorm.yaml"
+
 
 @dataclass(frozen=True)
 class LoadedContract:
@@ -35,7 +37,7 @@ class LoadedContract:
 
 def load_contract(source: Path | Mapping[str, Any]) -> LoadedContract:
     if isinstance(source, Path):
-        source = source / "hypernorm.yaml" if source.is_dir() else source
+        source = source / DEFAULT_CONTRACT if source.is_dir() else source
         document, folder = read_document(source), source.absolute().parent
         document.data.setdefault("name", re.sub(r"^\W+|[^\w.-]", "_", source.stem))
     else:

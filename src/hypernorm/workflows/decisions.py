@@ -2,6 +2,7 @@
 
 import getpass
 from dataclasses import dataclass, replace
+from os import PathLike, fspath
 from pathlib import PurePath
 from typing import Literal
 
@@ -47,7 +48,11 @@ class Decision:
 
 
 def decide(
-    workspace: Workspace, outcome: Outcome, name: str, reason: str | None, by: str | None
+    workspace: Workspace,
+    outcome: Outcome,
+    name: str | PathLike[str],
+    reason: str | None,
+    by: str | None,
 ) -> Decision:
     dataset = workspace.published_dataset()
 
@@ -72,9 +77,9 @@ def decide(
     return Decision(*named, *counts, one.findings, one.expired, tuple(notes))
 
 
-def find_delivery(dataset: Dataset, name: str) -> Delivery:
+def find_delivery(dataset: Dataset, given: str | PathLike[str]) -> Delivery:
     """By its id, the start of its id, or the path or name of a file that came only once."""
-    histories = map(dataset.history, dataset.connectors)
+    name, histories = fspath(given), map(dataset.history, dataset.connectors)
     known = {key: one for history in histories for key, one in history.deliveries.items()}
     is_prefix, path = len(name) >= _SHORTEST_PREFIX, f"/{PurePath(name).as_posix()}"
     found = [

@@ -96,11 +96,13 @@ class Workspace:
             )
         return dataset
 
-    def connector_name(self, name: str | None) -> str:
+    def connector_name(self, name: object) -> str:
         """A contract's only connector need not be named."""
         names = list(self.contract.connectors)
         if name is None and len(names) == 1:
             return names[0]
+        if not isinstance(name, str | None):
+            raise UsageError(f"`connector` must be a name, not of type {type(name).__name__}.")
         if name not in names:
             problem = f'"{name}" is not a connector.' if name else "Name a connector."
             raise UsageError(f"{problem} {suggestion(name or '', names)}")
