@@ -9,12 +9,13 @@ import time
 import zlib
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Self
 
 # What upload tools and editors call a file that is not finished.
 _UNFINISHED = re.compile(r"(?:^|/)~\$[^/]*$|\.(?:part|partial|filepart|crdownload|tmp|swp)$|~$")
+_ESCAPED_BYTE = re.compile(r"\\x[89a-f][0-9a-f]")
 _PIECE = 1 << 20
 
 
@@ -30,17 +31,19 @@ class SourceFile:
     # Size, and the times of the last write and of the last change of any kind. A copy that
     # keeps its original's time still moves the third.
     stamp: tuple[int, int, int]
+    # Only where it is not UTF-8. No table can hold such a name, so `name` has escapes instead.
+    name_on_disk: str | None = field(default=None, kw_only=True)
 
     @property
     def path(self) -> Path:
-        return self.folder / self.name
+        return self.folder / (self.name_on_disk or self.name)
 
     @property
     def modified_ns(self) -> int:
         return self.stamp[1]
 
     def has_changed(self) -> bool:
-        return find_file(self.folder, self.name) != self
+        return find_file(self.folder, self.name_on_disk or self.name) != self
 
 
 @dataclass(frozen=True)
@@ -72,8 +75,20 @@ def find_file(folder: Path, name: str) -> SourceFile | None:
         found = os.stat(os.path.join(folder, name))  # noqa: PTH116, PTH118
         if stat.S_ISREG(found.st_mode):
             stamp = (found.st_size, found.st_mtime_ns, found.st_ctime_ns)
-            return SourceFile(name.replace(os.sep, "/"), folder, stamp)
+            name = name.replace(os.sep, "/")
+            shown = shown_name(name)
+            return SourceFile(shown, folder, stamp, name_on_disk=None if shown == name else name)
     return None
+
+
+def shown_name(name: str) -> str:
+    """With an escape for each byte that is not UTF-8."""
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
+def pattern_for(shown: str) -> str:
+    """A glob that finds the file of this shown name."""
+    return _ESCAPED_BYTE.sub("?", glob.escape(shown))
 
 
 def has_wildcards(source: str) -> bool:

@@ -1,7 +1,6 @@
 """Finds a log's files, also those that rotation has renamed."""
 
 import bz2
-import glob
 import gzip
 import lzma
 import re
@@ -12,7 +11,14 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from hypernorm.sources.files import SourceError, SourceFile, find_files, name_order, open_source
+from hypernorm.sources.files import (
+    SourceError,
+    SourceFile,
+    find_files,
+    name_order,
+    open_source,
+    pattern_for,
+)
 from hypernorm.sources.series import series_of
 
 # As logrotate and Python's logging name them: app.csv.1, app.csv-20270301.gz.
@@ -51,7 +57,7 @@ def find_logs(
     logs = {one.log for one in found.values()}
     for log in sorted(logs | set(known)):
         stem = PurePosixPath(log).with_suffix("")
-        for file in find_files(folder, f"{glob.escape(str(stem))}[._-]*", store):
+        for file in find_files(folder, f"{pattern_for(str(stem))}[._-]*", store):
             is_rotated = _growing_name(file.name) == log != file.name
             if file.name not in found or (is_rotated and found[file.name].is_neighbour):
                 found[file.name] = LogFile(file, log, is_neighbour=not is_rotated)

@@ -15,7 +15,7 @@ from hypernorm.normalize import Converter, Exchange, Spelling
 from hypernorm.rates.supply import RateSupply
 from hypernorm.read import open_file, open_frame
 from hypernorm.records import Wanted
-from hypernorm.sources.files import file_hash
+from hypernorm.sources.files import file_hash, shown_name
 from hypernorm.tables import QUARANTINE, canonical_schema
 from hypernorm.workflows.conversion import Progress, check_columns, check_whole, convert_one
 from hypernorm.workflows.feed import delivery_id
@@ -97,7 +97,8 @@ class Normalizer:
                 delivery = delivery_id(self.plan.name, file_hash(data))
             except OSError as error:
                 raise UsageError(f"{data}: cannot be read: {error.strerror}.") from None
-            name, reader = str(data), open_file(data, str(data), wanted, self.plan.format)
+            name = shown_name(str(data))
+            reader = open_file(data, name, wanted, self.plan.format)
         else:
             delivery, name, reader = "", _DATA, open_frame(data, wanted)
         exchange, sink = Exchange(self._rates), Collected(self._schema, self.plan.name, spill_to)
