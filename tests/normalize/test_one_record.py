@@ -60,3 +60,18 @@ def test_one_record_equals_a_batch_of_one(project, changed):
     record = project.normalize_record(SOUND | changed)
     assert ([record.values] if record.values else []) == batch.accepted
     assert list(record.reasons) == [one for row in batch.quarantined for one in row["reasons"]]
+
+
+@pytest.mark.parametrize("other", ["a", 2, 2.5])
+def test_a_whole_float_is_the_same_id_beside_any_other_record(project_for, other):
+    project = project_for({"id": {"type": "string"}})
+    assert project.normalize_record({"id": 1001.0}).values["id"] == "1001"
+    assert project.normalize([{"id": 1001.0}, {"id": other}]).accepted[0]["id"] == "1001"
+
+
+def test_half_a_character_quarantines_only_its_record(project_for):
+    project = project_for({"id": {"type": "string"}})
+    accepted, quarantined = project.normalize([{"id": "a\ud83d"}, {"id": "b"}])
+    assert [row["id"] for row in accepted] == ["b"]
+    assert [row["raw"] for row in quarantined] == [r'{"id":"a\ud83d"}']
+    assert project.normalize_record({"id": "a\ud83d"}).reasons[0]["code"] == "malformed_row"

@@ -13,7 +13,7 @@ from hypernorm.read import typed
 from hypernorm.read.columns import block_of
 from hypernorm.read.lines import malformed_records
 from hypernorm.read.names import RepeatedNameError, require_columns, whole_paths
-from hypernorm.read.objects import pick, unmatched_in, values_by_name
+from hypernorm.read.objects import HALF_A_CHARACTER, json_text, pick, unmatched_in, values_by_name
 from hypernorm.read.typed import Values, columns_of, object_column, raw_objects, typed_block
 from hypernorm.records import Block, Reader, Wanted
 
@@ -138,6 +138,12 @@ class _DictReader:
             yield partial(self._read, self._records[start : start + typed.BLOCK_ROWS])
 
     def _read(self, records: Sequence[Any]) -> Block:
+        try:
+            return self._block(records, spell_each=False)
+        except UnicodeEncodeError:
+            return self._block(records, spell_each=True)
+
+    def _block(self, records: Sequence[Any], *, spell_each: bool) -> Block:
         paths = whole_paths(self._wanted)
         kept, picked = [], []
         faults: list[str | None] = [None] * len(records)
@@ -146,10 +152,14 @@ class _DictReader:
                 faults[position] = f"a record must be a dict, not {type(record).__name__}."
                 continue
             try:
+                if spell_each:
+                    json_text(record).encode()
                 picked.append(pick(record, paths))
                 kept.append(record)
             except RepeatedNameError as error:
                 faults[position] = error.in_record()
+            except UnicodeEncodeError:
+                faults[position] = HALF_A_CHARACTER
         columns = {
             name: object_column([plain_value(value) for value in values])
             for name, values in values_by_name(picked).items()

@@ -11,6 +11,12 @@ import polars as pl
 from hypernorm.read.columns import Column
 from hypernorm.read.names import Paths, routes
 
+HALF_A_CHARACTER = (
+    (
+)
+    "a \\u escape is half of a character. The text was probably shortened at its source."
+)
+
 
 class Bare(str):
     """A JSON number, as it was written."""

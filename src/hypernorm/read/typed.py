@@ -8,7 +8,7 @@ import polars as pl
 
 from hypernorm.read.columns import Column, block_of
 from hypernorm.read.names import Paths, RepeatedNameError, list_routes, routes, whole_paths
-from hypernorm.read.objects import json_text, pick, text_column, unmatched_in, values_by_name
+from hypernorm.read.objects import Bare, json_text, pick, text_column, unmatched_in, values_by_name
 from hypernorm.records import Block, Wanted
 
 BLOCK_ROWS = 100_000
@@ -50,7 +50,13 @@ def object_column(values: Sequence[object]) -> Column:
         if naive == {False}:
             moments = [one.astimezone(UTC) if isinstance(one, datetime) else None for one in values]
             return Column(pl.Series(moments, dtype=pl.Datetime("us", "UTC")))
-    return text_column(values)
+    return text_column([_as_in_a_float_column(value) for value in values])
+
+
+def _as_in_a_float_column(value: object) -> object:
+    """An id of 1001.0 is 1001, whatever the other records hold."""
+    is_whole = isinstance(value, float) and value.is_integer()
+    return Bare(str(value).removesuffix(".0")) if is_whole else value
 
 
 @dataclass
@@ -115,7 +121,8 @@ def _raw(columns: Sequence[tuple[str, Values]], positions: pl.Series) -> pl.Seri
 
 
 def raw_objects(records: Sequence[Mapping[str, object]]) -> pl.Series:
-    return pl.Series([json_text(record) for record in records], dtype=pl.String)
+    texts = (json_text(record).encode(errors="backslashreplace").decode() for record in records)
+    return pl.Series(list(texts), dtype=pl.String)
 
 
 def _encodes_exactly(values: Values) -> bool:

@@ -8,6 +8,7 @@ from hypernorm.read.json.tokens import Share, has_too_many_values
 from hypernorm.read.limits import DEEPEST, MOST_VALUES
 from hypernorm.read.names import Paths, RepeatedNameError
 from hypernorm.read.objects import (
+    HALF_A_CHARACTER,
     Bare,
     Members,
     Picked,
@@ -44,7 +45,7 @@ def read_line(line: str, paths: Paths) -> Picked | str:
     except RepeatedNameError as error:
         return error.in_record()
     except UnicodeEncodeError:
-        return "a \\u escape is half of a character. The text was probably shortened at its source."
+        return HALF_A_CHARACTER
     except RecursionError:
         return "the JSON is nested too deeply to read."
 
