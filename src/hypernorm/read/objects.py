@@ -12,8 +12,6 @@ from hypernorm.read.columns import Column
 from hypernorm.read.names import Paths, routes
 
 HALF_A_CHARACTER = (
-    (
-)
     "a \\u escape is half of a character. The text was probably shortened at its source."
 )
 
