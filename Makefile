@@ -37,8 +37,10 @@ clean:
 
 .venv/run.stamp: pyproject.toml requirements.lock | .venv/bin/python
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable .
+	$(BIN)/python -m compileall -q src
 	touch $@
 
 .venv/dev.stamp: pyproject.toml requirements.lock | .venv/bin/python
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable '.[dev]'
+	$(BIN)/python -m compileall -q src
 	touch $@

@@ -17,7 +17,8 @@ DYING = """
 import os, sys
 from hypernorm.cli import main
 link = os.link
-os.link = lambda *paths: (sys.argv[1] == "after" and link(*paths), os.kill(os.getpid(), 9))
+die = lambda *paths: (sys.argv[1] == "after" and link(*paths), os.kill(os.getpid(), 9))
+os.link = lambda *paths: (die if "receipts" in str(paths[1]) else link)(*paths)
 main(["run"])
 """
 

@@ -17,16 +17,18 @@ from hypernorm.errors import ContractError, HyperNormError, UsageError
 # Left alone, it adds half as much again to a run's peak.
 _ALLOCATOR = (
     "narenas:1,lg_extent_max_active_fit:20,oversize_threshold:0,tcache_max:4096,"
-    "dirty_decay_ms:400,muzzy_decay_ms:0"
+    "dirty_decay_ms:1000,muzzy_decay_ms:0,background_thread:false"
 )
-_M_ARENA_MAX = -8
+# The same for glibc, which holds the blocks of bytes: M_ARENA_MAX, M_MMAP_THRESHOLD and
+# M_TRIM_THRESHOLD.
+_MALLOC_OPTIONS = {-8: 1, -3: 24 << 20, -1: 64 << 20}
 
 
 def command() -> NoReturn:
     """The `hypernorm` program. What it sets belongs to a whole process, so `main` leaves it be."""
     os.environ.setdefault("_RJEM_MALLOC_CONF", _ALLOCATOR)
     if sys.platform == "linux":
-        _share_one_heap()
+        _tune_malloc()
     # Importing makes many objects and no garbage.
     gc.set_threshold(100_000)
     status = main()
@@ -36,12 +38,12 @@ def command() -> NoReturn:
     os._exit(status)
 
 
-def _share_one_heap() -> None:
-    """Otherwise glibc gives each connector's thread a heap, which keeps the blocks read there."""
+def _tune_malloc() -> None:
     import ctypes
 
     with suppress(AttributeError):
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+        for option, value in _MALLOC_OPTIONS.items():
+            ctypes.CDLL(None).mallopt(option, value)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

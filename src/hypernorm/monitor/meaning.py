@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from statistics import median
 
 from hypernorm.contract.measure import Money, Quantity
@@ -29,13 +30,18 @@ _VAST_RATIO = 20
 
 
 def meaning_findings(case: Case) -> Iterator[Finding]:
-    yield from filter(None, (_finding(Subject(case, plan)) for plan in quantities_of(case)))
+    candidates = [_candidates(Subject(case, plan)) for plan in quantities_of(case)]
+    # Each field's first check needs no other connector, so all are done before waiting for one.
+    firsts = [next(one, None) for one in candidates]
+    for first, others in zip(firsts, candidates, strict=True):
+        if finding := _foremost(chain([first], others)):
+            yield finding
 
 
-def _finding(subject: Subject) -> Finding | None:
+def _foremost(candidates: Iterator[Finding | None]) -> Finding | None:
     """The first that holds, or else the first."""
     findings = []
-    for finding in filter(None, _candidates(subject)):
+    for finding in filter(None, candidates):
         if finding.holds:
             return finding
         findings.append(finding)

@@ -152,8 +152,9 @@ def _sharpest_step(values: Sequence[float], *, by_size: bool) -> tuple[int, floa
         return None
     if by_size:
         # Like a logarithm, but with a place for zero that is not far from the small values.
-        sizes = sorted(abs(value) for value in values if value) or [1.0]
-        values = [math.asinh(value / sizes[len(sizes) // 10]) for value in values]
+        sizes = sorted(map(abs, filter(None, values))) or [1.0]
+        small = sizes[len(sizes) // 10]
+        values = [math.asinh(value / small) for value in values]
     sums = list(accumulate(values, initial=0.0))
     mean = sums[-1] / count
     places = range(ENOUGH_VALUES, count - ENOUGH_VALUES + 1)

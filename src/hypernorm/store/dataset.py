@@ -162,7 +162,9 @@ class Dataset:
             for draft in drafts:
                 draft.delete_unused(draft.history.files if may_be_committed else ())
 
-    def update_delta_logs(self) -> None:
+    def update_delta_logs(self, *, unless_busy: bool = False) -> None:
+        if unless_busy and self._delta_lock.locked():
+            return
         with self._delta_lock:
             self._update_delta_logs(list(self.receipts))
 

@@ -61,7 +61,8 @@ def run(
 
 def _run_to_the_end(feed: Feed, arrivals: Arrivals) -> None:
     until_committed(partial(_run_feed, feed, arrivals))
-    feed.dataset.update_delta_logs()
+    # The run ends with an update, so connectors that end together need not queue for one.
+    feed.dataset.update_delta_logs(unless_busy=True)
 
 
 def _run_feed(feed: Feed, arrivals: Arrivals) -> None:

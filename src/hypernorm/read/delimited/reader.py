@@ -82,7 +82,14 @@ class CsvReader:
         if not data or (cells := parse_clean(data, self._header)) is None:
             return None
         self._refuse_another_header(cells)
-        rows = Rows(cells, lambda positions: self._source.lines(data).gather(positions))
+
+        def raw(positions: pl.Series) -> pl.Series:
+            if b'"' in data:
+                return self._source.lines(data).gather(positions)
+            line = pl.concat_str(pl.all().fill_null(""), separator=self._dialect.separator)
+            return cells[positions].select(line).to_series()
+
+        rows = Rows(cells, raw)
         return self._layout.block(rows, chunk.is_first, chunk.is_last, chunk.lines_passed_over)
 
     def _parse_carefully(self, chunk: Chunk, data: bytes) -> Block:
