@@ -17,7 +17,7 @@ from hypernorm.errors import ContractError, HyperNormError, UsageError
 # Left alone, it adds half as much again to a run's peak.
 _ALLOCATOR = (
     "narenas:1,lg_extent_max_active_fit:20,oversize_threshold:0,tcache_max:4096,"
-    "dirty_decay_ms:1000,muzzy_decay_ms:0,background_thread:false"
+    "dirty_decay_ms:1000,muzzy_decay_ms:0,background_thread:false,cache_oblivious:false"
 )
 # The same for glibc, which holds the blocks of bytes: M_ARENA_MAX, M_MMAP_THRESHOLD and
 # M_TRIM_THRESHOLD.
@@ -26,11 +26,12 @@ _MALLOC_OPTIONS = {-8: 1, -3: 24 << 20, -1: 64 << 20}
 
 def command() -> NoReturn:
     """The `hypernorm` program. What it sets belongs to a whole process, so `main` leaves it be."""
-    os.environ.setdefault("_RJEM_MALLOC_CONF", _ALLOCATOR)
+    # A parent that has imported Polars passes on Polars' own settings.
+    os.environ["_RJEM_MALLOC_CONF"] = _ALLOCATOR
     if sys.platform == "linux":
         _tune_malloc()
     # Importing makes many objects and no garbage.
-    gc.set_threshold(100_000)
+    gc.set_threshold(500_000)
     status = main()
     atexit._run_exitfuncs()
     sys.stderr.flush()

@@ -8,7 +8,8 @@ from mmap import mmap
 
 from hypernorm.read.source import Source
 
-BLOCK_BYTES = 8 << 20
+# Larger blocks spread the fixed cost of a plan, and take more memory.
+BLOCK_BYTES = 10 << 20
 # Bounds the memory that a file without line breaks, or with an open quote, can take.
 LONGEST_RECORD = 64 << 20
 _READ_BYTES = 1 << 18

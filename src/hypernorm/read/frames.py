@@ -4,15 +4,17 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from operator import itemgetter
+from types import NoneType
 from typing import Any
 
 import polars as pl
 
 from hypernorm.errors import UsageError
 from hypernorm.read import typed
-from hypernorm.read.columns import block_of
+from hypernorm.read.columns import Column, block_of
 from hypernorm.read.lines import malformed_records
-from hypernorm.read.names import RepeatedNameError, require_columns, whole_paths
+from hypernorm.read.names import RepeatedNameError, require_columns, routes, whole_paths
 from hypernorm.read.objects import HALF_A_CHARACTER, json_text, pick, unmatched_in, values_by_name
 from hypernorm.read.typed import Values, columns_of, object_column, raw_objects, typed_block
 from hypernorm.records import Block, Reader, Wanted
@@ -124,6 +126,15 @@ class _FrameReader:
         return typed_block(columns, end - start, self._wanted, _NAME)
 
 
+def _column_of(values: list[object]) -> Column:
+    is_plain = set(map(type, values)) <= {str, int, float, bool, NoneType}
+    return object_column(values if is_plain else list(map(plain_value, values)))
+
+
+def _texts_of(records: Sequence[Any]) -> Callable[[pl.Series], pl.Series]:
+    return lambda positions: raw_objects([records[position] for position in positions])
+
+
 class _DictReader:
     is_json = True
 
@@ -139,9 +150,26 @@ class _DictReader:
 
     def _read(self, records: Sequence[Any]) -> Block:
         try:
-            return self._block(records, spell_each=False)
+            return self._alike(records) or self._block(records, spell_each=False)
         except UnicodeEncodeError:
             return self._block(records, spell_each=True)
+
+    def _alike(self, records: Sequence[Any]) -> Block | None:
+        """Flat records with the same keys are a table, whose columns need finding only once."""
+        if set(map(type, records)) != {dict} or len(layouts := set(map(tuple, records))) > 1:
+            return None
+        keys, paths = layouts.pop(), whole_paths(self._wanted)
+        try:
+            if any(onward for _, onward in routes(tuple(map(str, keys)), paths)):
+                return None
+            probe = pick(dict(zip(keys, keys, strict=True)), paths)
+        except RepeatedNameError:
+            return None
+        columns = {
+            name: _column_of(list(map(itemgetter(key), records)))
+            for name, key in probe.values.items()
+        }
+        return block_of(self._wanted, columns, len(records), probe.unmatched, _texts_of(records))
 
     def _block(self, records: Sequence[Any], *, spell_each: bool) -> Block:
         paths = whole_paths(self._wanted)
@@ -160,19 +188,10 @@ class _DictReader:
                 faults[position] = error.in_record()
             except UnicodeEncodeError:
                 faults[position] = HALF_A_CHARACTER
-        columns = {
-            name: object_column([plain_value(value) for value in values])
-            for name, values in values_by_name(picked).items()
-        }
+        columns = {name: _column_of(values) for name, values in values_by_name(picked).items()}
         if not records:  # No record lacks a column.
             columns = dict.fromkeys(self._wanted.names, object_column([]))
-        block = block_of(
-            self._wanted,
-            columns,
-            len(kept),
-            unmatched_in(picked),
-            lambda positions: raw_objects([kept[position] for position in positions]),
-        )
+        block = block_of(self._wanted, columns, len(kept), unmatched_in(picked), _texts_of(kept))
         if len(kept) == len(records):
             return block
         malformed = malformed_records(raw_objects(records), pl.Series(faults, dtype=pl.String))

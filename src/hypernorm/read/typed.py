@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
+from types import NoneType
 
 import polars as pl
 
@@ -38,7 +39,9 @@ def columns_of(frame: pl.DataFrame) -> list[tuple[str, Values]]:
 
 def object_column(values: Sequence[object]) -> Column:
     """Values keep their type where they all share one. Otherwise they are spelled exactly."""
-    kinds = {type(value) for value in values if value is not None}
+    kinds = set(map(type, values)) - {NoneType}
+    if kinds <= {str}:
+        return Column(pl.Series(values, dtype=pl.String))
     if kinds in ({bool}, {float}, {date}):
         return Column(pl.Series(values))
     if kinds == {int} and all(abs(one) < 1 << 63 for one in values if isinstance(one, int)):

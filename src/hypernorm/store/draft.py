@@ -13,6 +13,8 @@ from hypernorm.store.receipts import Change, DataFile, Delivery, Seen, Table
 
 # Bounds both the memory of a run and what an upsert has to write again.
 FILE_BYTES = 16 << 20
+# One for all connectors: a write uses every core, and takes three times the memory of its rows.
+_WRITER = ThreadPoolExecutor(1)
 ROW_ID = ["_delivery", "_row"]
 
 
@@ -28,7 +30,6 @@ class Draft:
         self._staged: list[DataFile] = []
         self._unwritten: dict[Table, list[pl.DataFrame]] = {"canonical": [], "quarantine": []}
         self._written: list[DataFile] = []
-        self._writer = ThreadPoolExecutor(1)
         self._writing: Future[DataFile] | None = None
         self._is_compaction = False
 
@@ -110,7 +111,6 @@ class Draft:
         # The failure that left a file unfinished is the one to report.
         with suppress(OSError):
             self._await_writing()
-        self._writer.shutdown()
         for file in self._written:
             if file.name not in in_use:
                 # One that stays is swept later.
@@ -122,7 +122,7 @@ class Draft:
         self._await_writing()
         if frames := self._unwritten[table]:
             rows = pl.concat(frames, how="diagonal")
-            self._writing = self._writer.submit(self.partition.write, table, rows)
+            self._writing = _WRITER.submit(self.partition.write, table, rows)
             frames.clear()
 
     def _await_writing(self) -> None:

@@ -13,7 +13,7 @@ from hypernorm.workflows.threads import in_order
 
 Part = Callable[[], Block]
 
-_PENDING_BYTES = 16 << 20
+_PENDING_BYTES = 18 << 20
 
 
 class Engine(Protocol):

@@ -64,7 +64,9 @@ class CsvReader:
         if len(names) < 2 or not any(map(str.isalpha, "".join(names))):
             return
         starts = [*names, *(f"\ufeff{name}" for name in names)]
-        if not (may_be := cells.to_series(0).is_in(starts)).any():
+        # Numbers, dates and most ids sort before every name, which is cheaper to see.
+        first = cells.to_series(0)
+        if not (first >= min(names)).any() or not (may_be := first.is_in(starts)).any():
             return
         trimmed = [
             pl.nth(at).fill_null("").str.strip_chars(" \t\ufeff") for at in range(len(names))
