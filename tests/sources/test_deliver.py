@@ -115,3 +115,9 @@ _scalars = st.none() | st.integers() | st.text() | st.decimals(-1e20, 1e20, plac
 def test_json_lines_lose_nothing(records):
     lines = json_lines(records).split(b"\n")[:-1]
     assert [json.loads(line, parse_float=Decimal) for line in lines] == records
+
+
+def test_a_whole_float_is_the_same_id_as_in_a_frame(site):
+    site.contract({"id": {"type": "string"}, "note": {"type": "string"}}, source=None)
+    site.project.deliver([{"id": 1001.0, "note": ':7.0,"a":7.0}'}])
+    assert site.rows("id", "note") == [("1001", ':7.0,"a":7.0}')]

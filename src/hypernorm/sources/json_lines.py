@@ -1,6 +1,7 @@
 """Writes Python records down as JSON Lines, with every digit."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date, time
 from decimal import Decimal
@@ -10,6 +11,8 @@ from uuid import uuid4
 
 # No value holds this, so it can mark places in the text that the encoder writes.
 _MARK = uuid4().hex
+# After a quote that ends a key, and so neither opens a string nor stands inside one.
+_WHOLE_FLOAT = re.compile(r'(":(?<![\\:\[,{]":)-?\d+)\.0(?=[,}])')
 
 
 def json_lines(
@@ -32,6 +35,8 @@ def json_lines(
     marked: list[object] = [_MARK] * (2 * len(records))
     marked[::2] = records
     text = json.dumps(marked, default=spelled, ensure_ascii=False, separators=(",", ":"))
+    # An id of 1001.0 is 1001, as it is in a frame.
+    text = _WHOLE_FLOAT.sub(r"\1", text)
     lines = f"{text[1:-1]},".replace(f',"{_MARK}",', "\n") if records else ""
     # A decimal loses its quotes, so that no vendor's number style is applied to it.
     return (

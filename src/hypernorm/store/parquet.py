@@ -26,7 +26,7 @@ def write_file(
     with place.producing() as path:
         try:
             rows.write_parquet(
-                path, compression="snappy", row_group_size=131_072, metadata=metadata
+                path, compression="snappy", row_group_size=300_000, metadata=metadata
             )
         except (OSError, pl.exceptions.ComputeError) as error:
             raise OSError(0, f"cannot be written ({error})", str(path)) from error
