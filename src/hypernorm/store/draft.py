@@ -15,6 +15,8 @@ from hypernorm.store.receipts import Change, DataFile, Delivery, Seen, Table
 FILE_BYTES = 16 << 20
 # One for all connectors: a write uses every core, and takes three times the memory of its rows.
 _WRITER = ThreadPoolExecutor(1)
+# A few rows can keep alive much more of the block that they came from.
+_MOST_UNWRITTEN = 12
 ROW_ID = ["_delivery", "_row"]
 
 
@@ -43,7 +45,8 @@ class Draft:
         for table, rows in zip(self._unwritten, (accepted, quarantined), strict=True):
             frames = self._unwritten[table]
             frames += [rows] if rows.height else []
-            if sum(frame.estimated_size() for frame in frames) >= FILE_BYTES:
+            size = sum(frame.estimated_size() for frame in frames)
+            if size >= FILE_BYTES or len(frames) >= _MOST_UNWRITTEN:
                 self._flush(table)
 
     def unstage(self) -> None:
