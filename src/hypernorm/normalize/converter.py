@@ -193,7 +193,7 @@ class Converter:
             elif name in undeclared:
                 into.add_dates(name, text)
         if numbers:
-            into.add_number_columns(numbers)
+            into.add_numbers(numbers)
 
     def _undeclared_texts(self, era: int, columns: Columns) -> tuple[Steps, dict[str, pl.Expr]]:
         key = (era, *columns.items())

@@ -72,10 +72,7 @@ class Evidence:
         open_order = [] if assumed.date_order else ["any date"]
         return any(kind in self.seen for kind in (other_mark, *other_orders, *open_order))
 
-    def add_numbers(self, name: str, text: pl.Series) -> None:
-        self.add_number_columns([(name, text)])
-
-    def add_number_columns(self, columns: Sequence[tuple[str, pl.Series]]) -> None:
+    def add_numbers(self, columns: Sequence[tuple[str, pl.Series]]) -> None:
         """All in one query, since a small delivery would pay mostly for starting each."""
         text = pl.concat([text for _, text in columns]).alias("text")
         ends = list(accumulate(len(text) for _, text in columns))
